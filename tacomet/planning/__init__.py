@@ -1,0 +1,1 @@
+"""How large a study must be to detect a difference between systems, and what it would cost."""
