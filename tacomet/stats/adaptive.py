@@ -1,0 +1,136 @@
+"""When an item has had enough answers.
+
+The exact form stops once the majority of the full quota cannot change. The stronger form weighs
+each answer by what is known of its annotator, and stops once another is not worth its price:
+
+    crowd = fit_crowd(items, annotators, answers, n_classes=2, most=5)  # again if crowd.is_stale
+    crowd.verdict([(annotator, answer), ...])                           # for one item; cheap
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tacomet.stats.confusions import PRIOR_ANNOTATORS, fit_confusions
+
+FEWEST_ANSWERS = 2  # no label rests on one person, and agreement goes on being measured
+_PRICE = 0.025  # an answer is worth buying if it adds this much to the chance of a right label
+_GROWTH = 1.1  # of the number of answers, between fits
+_FIRST_FIT = 10  # answers
+_TIE = 1e-9
+
+
+def majority_is_settled(counts: Iterable[int], quota: int) -> bool:
+    """Whether the rest of the quota could neither overturn nor tie the lead. True at the quota.
+
+    `counts` has the number of answers for each class, in any order; zeros may be left out.
+    """
+    return answers_surely_needed(counts, quota) == 0
+
+
+def answers_surely_needed(counts: Iterable[int], quota: int) -> int:
+    """How many more answers it takes to settle the majority, even if all go to the leader."""
+    first, second, *others = sorted([*counts, 0, 0], reverse=True)
+    left = quota - first - second - sum(others)
+    return max(0, min(left, (left - (first - second)) // 2 + 1))
+
+
+class Verdict(NamedTuple):
+    label: int | None  # None for a tie, or with no answer
+    probability: float  # of the label, under the model
+    needed: int  # answers to buy now; ask again once they are in
+
+    @property
+    def settled(self) -> bool:
+        return self.needed == 0
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What the stronger form knows. It holds plain lists, since one item is too small for numpy."""
+
+    fitted_on: int  # answers
+    log_shares: Sequence[float]
+    # By annotator, then answer, then class: the log probability of that answer.
+    evidence: Mapping[int, Sequence[Sequence[float]]]
+    newcomer: Sequence[Sequence[float]]
+    # The probability that settles a label, by the number of answers, up to the most allowed.
+    enough: Sequence[float]
+
+    def verdict(self, given: Sequence[tuple[int, int]]) -> Verdict:
+        """For one item, from the annotator and the class of each of its answers."""
+        terms = [self.evidence.get(annotator, self.newcomer)[answer] for annotator, answer in given]
+        scores = list(map(sum, zip(self.log_shares, *terms, strict=True)))
+        *_, second, top = sorted([-math.inf, *scores])
+        probability = 1 / sum([math.exp(score - top) for score in scores])
+        label = scores.index(top) if given and top - second > _TIE else None
+        most = len(self.enough)
+        if len(given) >= most:
+            return Verdict(label, probability, 0)
+        if len(given) < FEWEST_ANSWERS:
+            return Verdict(label, probability, min(FEWEST_ANSWERS, most) - len(given))
+        return Verdict(label, probability, int(probability < self.enough[len(given)]))
+
+    def is_stale(self, answers: int) -> bool:
+        """Whether to fit again. All the fits of a study cost about eleven times its last."""
+        return answers < self.fitted_on or answers >= max(_FIRST_FIT, self.fitted_on * _GROWTH)
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": {str(key): rows for key, rows in self.evidence.items()}}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        evidence = {int(key): rows for key, rows in stored["evidence"].items()}
+        return cls(**{**stored, "evidence": evidence})
+
+
+def fit_crowd(
+    items: ArrayLike, annotators: ArrayLike, answers: ArrayLike, *, n_classes: int, most: int
+) -> Crowd:
+    """Learn from all the answers that count so far, which may be none.
+
+    Items and annotators are any whole numbers, such as database keys. Answers are classes from 0.
+    An item gets at most `most` answers.
+    """
+    _, item = np.unique(np.asarray(items, dtype=np.int64), return_inverse=True)
+    keys, annotator = np.unique(np.asarray(annotators, dtype=np.int64), return_inverse=True)
+    shares, matrices = fit_confusions(item, annotator, np.asarray(answers, np.intp), n_classes)
+    *evidence, newcomer = np.log(matrices).swapaxes(1, 2).tolist()
+    accuracies = np.einsum("wkk,k->w", matrices, shares)
+    return Crowd(
+        fitted_on=len(item),
+        log_shares=np.log(shares).tolist(),
+        evidence=dict(zip(keys.tolist(), evidence, strict=True)),
+        newcomer=newcomer,
+        enough=_enough(accuracies, n_classes, most),
+    )
+
+
+def _enough(accuracies: NDArray[np.float64], n_classes: int, most: int) -> list[float]:
+    """For each number of answers, the probability above which no more are worth their price.
+
+    By backward induction on p, the probability of the leading class against all the others:
+
+        worth[most](p) = max(p, 1 - p)
+        worth[n](p)    = max(max(p, 1 - p),  the mean of worth[n + 1] after an answer - price)
+
+    The next answer comes from someone like those seen so far; the last accuracy is a newcomer's.
+    """
+    everyone = np.append(accuracies, [accuracies[-1]] * (PRIOR_ANNOTATORS - 1))
+    hit = np.quantile(everyone, np.linspace(0.05, 0.95, 10))[:, None]
+    false_hit = (1 - hit) / (n_classes - 1)
+    p = np.linspace(0, 1, 401)
+    agree = p * hit + (1 - p) * false_hit  # (annotator, p)
+    worth = now = np.maximum(p, 1 - p)
+    enough = []
+    for _ in range(most):
+        if_agreed = np.interp(p * hit / agree, p, worth)
+        if_not = np.interp(p * (1 - hit) / (1 - agree), p, worth)
+        later = (agree * if_agreed + (1 - agree) * if_not).mean(axis=0) - _PRICE
+        enough.append(float(p[later > now].max(initial=0.5) + p[1]))
+        worth = np.maximum(now, later)
+    return enough[::-1]
