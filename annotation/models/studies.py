@@ -30,6 +30,7 @@ class Study(Stored):
     invite_token = models.CharField(max_length=40, unique=True)
     launched_at = models.DateTimeField(null=True)
     rehearsal_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="rehearsals")
+    reuses = models.ForeignKey("self", models.RESTRICT, null=True, related_name="reused_by")
 
     class Meta(Stored.Meta):
         verbose_name_plural = "studies"
@@ -69,6 +70,7 @@ class Item(models.Model):
         LATER = "later"  # after the pilot
         HELD = "held"  # reported twice, so no more is spent on it until the researcher says
         WITHDRAWN = "withdrawn"
+        CARRIED = "carried"  # not asked here: an earlier study's answers stand for it
         # Checks. They have no quota and stand for no generation, so no figure can include them.
         GOLD = "gold"
         ATTENTION = "attention"
@@ -79,12 +81,20 @@ class Item(models.Model):
     content: models.JSONField[dict[str, str]] = models.JSONField()
     content_hash = models.CharField(max_length=64)
     group = models.PositiveIntegerField()  # equal for items of one head
+    # Under adaptive collection, only the answers that are sure to be needed so far.
     quota = models.PositiveSmallIntegerField()
     taken = models.PositiveSmallIntegerField(db_default=0)  # counted answers and held places
     counted = models.PositiveSmallIntegerField(db_default=0)
     role = models.CharField(max_length=20, choices=Role, db_default=Role.ASKED.value)
     cleared = models.BooleanField(db_default=False)  # by the researcher, in spite of reports
     expected: models.JSONField[dict[str, Any] | None] = models.JSONField(null=True)  # of a check
+    # The study whose answers to the same content it carries. In the overlap it is asked as well.
+    carried_from = models.ForeignKey(
+        Study, models.RESTRICT, null=True, related_name="+", db_index=False
+    )
+    in_overlap = models.BooleanField(db_default=False)
+    # By question, the labels on which adaptive collection's stronger form stopped.
+    settled_as: models.JSONField[dict[str, str] | None] = models.JSONField(null=True)
 
     objects = ItemQuerySet.as_manager()
 
