@@ -12,7 +12,7 @@ from annotation.models import Study
 from annotation.rehearsal import request_rehearsal
 from annotation.selectors import ANSWER_COLUMNS, answers_table
 from annotation.tasks import TASKS
-from config.cli import paying, recruiting
+from config.cli import declaring, paying, recruiting
 from config.cli.common import in_store, options_from, platform_ids_option, queue_option
 from config.cli.following import run_job
 from config.cli.output import FILE, Said
@@ -38,6 +38,9 @@ class _SeveralGenerations(click.Command):
 @click.group(commands={**recruiting.commands.commands, **paying.commands.commands})
 def study() -> None:
     """Have people judge generations."""
+
+
+study.add_command(declaring.declare)
 
 
 @study.command(cls=_SeveralGenerations)
