@@ -1,15 +1,14 @@
 """Generations as a study sees them. No other module here knows the generation app."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from annotation.models import Answer, Item, Study
+from annotation.models import Study
 from generation.models import GenerationSet
 from generation.systems import check_comparable, outputs_of, references_as_system
 from tacomet.errors import InputError
+from tacomet.judgements import Row
+from tacomet.languages import readable
 from tacomet.quadruples import Quadruple
-from tacomet.stats.human import JudgedRow
 
 System = GenerationSet
 
@@ -30,17 +29,18 @@ def rows_of(system: System) -> dict[int, Quadruple]:
     return {pk: output.row for pk, output in outputs_of(system).items()}
 
 
-def judged_rows(study: Study) -> dict[int, JudgedRow]:
-    """Each generation in the study, by id, with the answers that count for it."""
-    answers: dict[int, list[Any]] = defaultdict(list)
-    counted = study.answers.filter(state=Answer.State.COUNTED)
-    for number, value in counted.values_list("item__number", "value").iterator(10_000):
-        answers[number].append(value)
-    quotas = dict(study.items.exclude(role=Item.Role.WITHDRAWN).values_list("number", "quota"))
-    sources = study.original.sources.values_list("generation", "generation__seconds", "item_number")
+def generation_rows(study: Study) -> dict[int, Row]:
+    """Each generation in the study, by id, as the statistics need it."""
+    names = dict(study.original.systems.values_list("id", "name"))
+    sources = study.original.sources.order_by("id").values_list(
+        *("generation", "item_number", "generation__system", "generation__head"),
+        *("generation__relation", "generation__seconds"),
+    )
     return {
-        pk: JudgedRow(seconds, answers[number], quotas[number], blank=False)
-        if number in quotas
-        else JudgedRow(seconds, (), 0, blank=number is None, withdrawn=number is not None)
-        for pk, seconds, number in sources
+        pk: Row(
+            *(names[system], number and str(number), readable(head, study.language)),
+            given_seconds=seconds,
+            facets={"relation": relation},
+        )
+        for pk, number, system, head, relation, seconds in sources
     }

@@ -77,7 +77,7 @@ def main() -> None:
             written = [r._replace(tail=tail) for r, tail in zip(rows, made.tails, strict=True)]
             figures = {"seconds": round(made.seconds, 1), "cut_off": sum(made.cut_off)}
         scores = score_rows(written, [row.tail for row in rows], encoder.f1)
-        for key, figure in vars(summarise(written, scores, [True] * len(rows))).items():
+        for key, figure in vars(summarise(written, scores)).items():
             figures[key] = round(figure.value, 4)
         guessed[name] = guesses(judge, written, met)
         for key, values in guessed[name].items():

@@ -14,13 +14,14 @@ class ReportForm(StepForm):
     introduction = "The results table for some systems. It stays up to date as answers arrive."
 
     generations = forms.ModelMultipleChoiceField(
-        GenerationSet.objects.order_by("id"), widget=forms.CheckboxSelectMultiple
+        GenerationSet.objects.order_by("id"), required=False, widget=forms.CheckboxSelectMultiple
     )
     studies = forms.ModelMultipleChoiceField(
         Study.objects.filter(rehearsal_of=None).order_by("id"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="With none ticked, each system's most answered studies are used.",
+        help_text="With none ticked, each system's most answered studies are used. With no "
+        "generations ticked, the report is on all that the studies judge.",
     )
     rankings = forms.ModelMultipleChoiceField(
         Ranking.objects.order_by("id"), required=False, widget=forms.CheckboxSelectMultiple

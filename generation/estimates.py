@@ -15,7 +15,6 @@ from worker.models import Job
 from worker.services import request_job
 
 ESTIMATE = JobKind("estimate", "generation.jobs.estimate", Job.Queue.MODELS)
-LABEL = "A model's estimate. No person has judged this."
 ESTIMATE_COLUMNS = (
     *EXPORT_COLUMNS,
     *("estimated_by_model", "estimated_seconds"),

@@ -29,6 +29,7 @@ from models_ml.training import train_into
 from tacomet.hashing import hash_folder
 from tacomet.languages import Language
 from tacomet.options import GenerateOptions, TrainOptions
+from tacomet.report.evidence import MODEL_ESTIMATE
 from tacomet.stats.automatic import score_rows, summarise
 from worker import storage
 from worker.running import Publish, Run
@@ -142,7 +143,7 @@ def evaluate(run: Run, system_id: int, encoder: ModelSource, layer: int) -> Publ
     scorer = Encoder(load_from(run, encoder), layer, cast(Language, system.language))
     started = time.perf_counter()
     scores = score_rows(rows, references, lambda pairs: scorer.f1(pairs, run, checkpoint_of(run)))
-    figures = summarise(rows, scores, [True] * len(rows)).as_json()
+    figures = summarise(rows, scores).as_json()
     about = {"encoder": encoder["label"], "layer": layer, "seconds": time.perf_counter() - started}
 
     evaluation = Evaluation(
@@ -197,7 +198,7 @@ def estimate(run: Run, system_id: int, judge: ModelSource) -> Publish:
 
     def publish() -> dict[str, Any]:
         saved.save()
-        label = {"estimate": saved.pk, "label": estimates.LABEL}
+        label = {"estimate": saved.pk, "label": MODEL_ESTIMATE}
         return stored.summary(system) | figures | about | label
 
     return publish

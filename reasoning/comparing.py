@@ -2,11 +2,11 @@
 
 import io
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from reasoning.models import NO_TIME, Ranking
+from reasoning.models import Ranking
 from tacomet.errors import InputError, counted
 from tacomet.intervals import parse_interval
+from tacomet.ranking_panels import Panel, Series
 from tacomet.tables import TABLE_SUFFIXES, Cell, write_table
 
 METRICS = {
@@ -17,33 +17,6 @@ METRICS = {
 }
 CHART_SUFFIXES = (".svg", ".pdf", ".png")
 SUFFIXES = (*TABLE_SUFFIXES, *CHART_SUFFIXES)
-
-
-class Series(NamedTuple):
-    system: str
-    no_time: float
-    values: list[float | None]  # None at a time that this system was not asked about
-
-
-class Panel(NamedTuple):
-    """One metric, for every system and time."""
-
-    title: str
-    times: list[str]
-    series: list[Series]
-    chance: float
-
-    @property
-    def header(self) -> list[str]:
-        return ["System", NO_TIME, *self.times]
-
-    @property
-    def rows(self) -> list[list[str]]:
-        chance = Series("Chance", self.chance, [self.chance] * len(self.times))
-        return [
-            [system, *("" if value is None else f"{value:.3f}" for value in (no_time, *values))]
-            for system, no_time, values in (*self.series, chance)
-        ]
 
 
 def check_comparable(rankings: Sequence[Ranking]) -> None:
@@ -90,6 +63,7 @@ def panels(rankings: Sequence[Ranking]) -> list[Panel]:
             [names[length] for length in lengths],
             [series(ranking, metric) for ranking in rankings],
             rankings[0].figures["chance"][metric],
+            rankings[0].utterance_count,
         )
         for metric in _metrics(rankings[0])
     ]
@@ -108,7 +82,7 @@ def caption(ranking: Ranking) -> str:
 
 def chart(rankings: Sequence[Ranking], file_format: str) -> bytes:
     """As `svg`, `pdf` or `png`."""
-    from reasoning.plot import plot  # deferred: matplotlib is slow to import
+    from tacomet.ranking_chart import plot  # deferred: matplotlib is slow to import
 
     return plot(panels(rankings), caption(rankings[0]), file_format)
 

@@ -10,8 +10,9 @@ from models_ml.causal import CausalModel
 from models_ml.pretrained import provenance
 from models_ml.ranking import score_actions
 from reasoning import rankings
-from reasoning.models import NO_TIME, ActionTask, Ranking
+from reasoning.models import ActionTask, Ranking
 from tacomet.action_prompts import RankOptions, written_in
+from tacomet.ranking_panels import NO_TIME
 from tacomet.stats.ranks import sample_of
 from worker.running import Publish, Run
 

@@ -6,8 +6,6 @@ from accounts.models import Stored
 from generation.models import TrainedModel
 from tacomet.languages import LANGUAGES
 
-NO_TIME = "no time"  # the baseline, where a time's text would be
-
 
 class ActionTask(Stored):
     """Utterances, and the actions to rank for each. Its fingerprint is the hash of its content."""

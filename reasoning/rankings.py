@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accounts import stored
-from reasoning.models import NO_TIME, Placing, Ranking, Utterance
+from reasoning.models import Placing, Ranking, Utterance
 from tacomet.hashing import hash_value
+from tacomet.ranking_panels import NO_TIME
 from tacomet.stats.ranks import best_first, chance_at, rank_of, recall_at
 from tacomet.tables import Cell
 from worker.bulk import hidden, insert_rows

@@ -8,9 +8,10 @@ from django.shortcuts import redirect, render
 
 from accounts.pages import download_name, in_project, one_in_project, page_of, table_download
 from reasoning import comparing
-from reasoning.models import NO_TIME, ActionTask, Placing, Ranking
+from reasoning.models import ActionTask, Placing, Ranking
 from reasoning.rankings import PLACING_COLUMNS, placings_table
 from tacomet.errors import InputError
+from tacomet.ranking_panels import NO_TIME
 
 
 def ranking_list(request: HttpRequest) -> HttpResponse:

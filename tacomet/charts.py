@@ -20,6 +20,10 @@ matplotlib.rcParams.update(
 warnings.filterwarnings("ignore", "Glyph .* missing from")
 
 
+def stamp_simulated(figure: Figure) -> None:
+    figure.text(0.005, 0.995, "SIMULATED", va="top", color="#b91c1c", weight="bold")
+
+
 def chart_file(figure: Figure, file_format: str) -> bytes:
     """As `svg`, `pdf` or `png`."""
     file = io.BytesIO()

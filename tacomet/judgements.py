@@ -32,9 +32,10 @@ class Scale(NamedTuple):
 class JudgedItem(NamedTuple):
     key: str
     shown: Mapping[str, str]
-    quota: int  # the answers that it still is to have in all; as many as it has, once it is settled
+    quota: int  # the answers that this study's own crowd is to give it; 0 if it is only carried
     withdrawn: bool = False  # as broken or offensive
-    settled_as: str | None = None  # the label on which adaptive collection's stronger form stopped
+    settled_as: Mapping[str, str] = {}  # by question, under strong adaptive collection
+    carried_as: Mapping[str, str] = {}  # the same, in the study that its answers are carried from
 
 
 class Judgement(NamedTuple):
@@ -66,4 +67,5 @@ class Judgements:
     answers: Sequence[Judgement]  # each item's in the order in which they were given
     rows: Sequence[Row]
     adaptive: bool = False  # how many answers an item got depended on its answers
+    earlier_systems: Sequence[str] = ()  # those that the first of the reused studies judged
     record: Mapping[str, Any] = field(default_factory=dict)  # how it was run, as JSON

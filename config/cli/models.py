@@ -8,12 +8,12 @@ from accounts.stored import find
 from config.cli.common import in_store, options_from, queue_option
 from config.cli.following import run_job
 from config.cli.output import Said
-from experiments.report.document import decimal
 from generation import steps
 from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.sources import location_of, resolve_model, stored_source
 from tacomet.errors import counted
 from tacomet.options import TRAIN_PRESETS, EvaluateOptions, GenerateOptions, TrainOptions
+from tacomet.stats.figure import decimal
 
 _MODEL_HELP = "A stored model, a Hugging Face hub name, or a folder."
 

@@ -40,9 +40,9 @@ def prints(command: Callable[..., Said]) -> Callable[..., None]:
 
 
 def text_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], *, figures: bool = False
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, labels: int | None = None
 ) -> str:
-    """Aligned columns that are never wrapped or cut. With `figures`, all but the first go right."""
+    """Aligned columns that are never wrapped or cut. Those after the first `labels` go right."""
     from rich.cells import cell_len  # deferred: most commands print no table
 
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
@@ -51,7 +51,7 @@ def text_table(
 
     def padded(cell: str, column: int) -> str:
         gap = " " * (widths[column] - cell_len(cell))
-        return gap + cell if figures and column else cell + gap
+        return gap + cell if labels is not None and column >= labels else cell + gap
 
     return "\n".join(
         "  ".join(map(padded, line, range(len(line)), strict=True)).rstrip() for line in lines

@@ -286,7 +286,7 @@ def reconcile(project: Project, name: str, queue: bool) -> Said:
         header = (campaign.currency + " (simulated)" * study.simulated, "ledger", "marketplace")
         rows = ((line["what"], line["ours"], line["theirs"]) for line in lines)
         verdict = counted(len(facts["differences"]), "difference")
-        text = f"{text_table(header, rows, figures=True)}\n{verdict}."
+        text = f"{text_table(header, rows, labels=1)}\n{verdict}."
         return Said({**facts, "simulated": study.simulated}, text, result["problems"])
 
     return run_job(request_sync(study, "reconcile"), say, queue=queue)

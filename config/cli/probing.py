@@ -8,12 +8,13 @@ from accounts.stored import find
 from config.cli.common import in_store, options_from, queue_option
 from config.cli.following import run_job
 from config.cli.output import FILE, Said, one_line, text_table
-from experiments.report.document import decimal
 from generation import estimates
 from generation.models import GenerationSet
 from generation.playground.asking import PlayOptions, request_play, timeline
 from generation.sources import resolve_model
 from tacomet.errors import InputError
+from tacomet.report.evidence import MODEL_ESTIMATE
+from tacomet.stats.figure import decimal
 from tacomet.tables import TABLE_SUFFIXES, save_table
 
 _FIGURES = {"pearson": "Pearson", "spearman": "Spearman", "log_pearson": "log-Pearson"}
@@ -32,7 +33,7 @@ def estimate(project: Project, system: str, judge: str, out: Path | None, queue:
         raise InputError(f"--out takes {', '.join(TABLE_SUFFIXES)}, and cannot go with --queue")
 
     def say(result: dict[str, Any]) -> Said:
-        lines = [f"{estimates.LABEL} The judge is {result['judge']}, and n = {result['n']:,}."]
+        lines = [f"{MODEL_ESTIMATE} The judge is {result['judge']}, and n = {result['n']:,}."]
         for key, label in _FIGURES.items():
             reason = result["undefined"].get(key)
             lines.append(f"{label:<13}{f'n/a: {reason}' if reason else decimal(result[key])}")

@@ -90,7 +90,7 @@ def rank(
     rankings = list(dict.fromkeys(rankings))
     written = _write(rankings, outs, ranks)
     tables = [
-        f"{panel.title}\n{text_table(panel.header, panel.rows, figures=True)}"
+        f"{panel.title}\n{text_table(panel.header, panel.rows, labels=1)}"
         for panel in comparing.panels(rankings)
     ]
     notes = [comparing.caption(rankings[0]), *notes, *(f"Wrote {path}" for path in written)]

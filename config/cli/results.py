@@ -11,33 +11,25 @@ from annotation.models import Study
 from annotation.selectors import describe
 from config.cli.common import in_store, queue_option
 from config.cli.following import run_job
-from config.cli.output import FILE, Said, text_table
+from config.cli.output import FILE, Said
+from config.cli.reporting import out_option, report_text, said_of
 from config.cli.study_status import status_text
 from experiments.definition import read_experiment
 from experiments.models import Report
 from experiments.preparing import prepare
-from experiments.report.document import document_of
-from experiments.report.files import save_report
-from experiments.report.results import Results, results_of
+from experiments.report.gathering import evidence_of, studies_behind
 from experiments.report.saving import report_for
 from generation.models import GenerationSet
 from reasoning.models import Ranking
+from tacomet.report.files import save_report
+from tacomet.report.results import results_of
 
 _EXPERIMENT_FILES = (".md", ".tex", ".csv", ".html")
 
 
-def _as_text(results: Results) -> str:
-    document = document_of(results)
-    blocks = ["\n".join([document.title, *document.stamps])]
-    for table in document.tables:
-        grid = text_table(table.header, table.rows, figures=True)
-        blocks.append("\n".join([table.title, grid, *table.footnotes]))
-    return "\n\n".join(blocks)
-
-
 @click.command()
-@click.argument("systems", nargs=-1, required=True, metavar="GENERATIONS...")
-@click.option("--out", type=FILE, help="Also write a .md, .tex, .html, .csv, .jsonl or .xlsx file.")
+@click.argument("systems", nargs=-1, metavar="[GENERATIONS]...")
+@out_option
 @click.option(
     "--study", "studies", multiple=True, help="By default, the most answered of each task."
 )
@@ -54,21 +46,21 @@ def report(
     published: bool,
     rehearsal: bool,
 ) -> Said:
-    """Show the results table for some systems."""
+    """Show the results for some systems or, with --study alone, for all of a study's."""
     saved = report_for(
         [find(GenerationSet, project, name) for name in systems],
         [find(Study, project, name) for name in studies],
         [find(Ranking, project, name) for name in rankings],
         beside_published=published,
     )
-    results = results_of(saved, rehearsal=rehearsal)
-    written = [str(path) for path in save_report(results, out)] if out else []
-    lines = [_as_text(results), *(f"\nWrote {path}" for path in written)]
+    said = said_of(results_of(evidence_of(saved, rehearsal=rehearsal)), out)
     if not rehearsal and any(
-        s.rehearsals.exists() and not s.answers.exists() for s in results.studies
+        s.rehearsals.exists() and not s.answers.exists() for s in studies_behind(saved)
     ):
-        lines.append("\nA rehearsal's simulated figures are shown by --rehearsal.")
-    return Said(results.as_json() | {"files": written}, "\n".join(lines))
+        return Said(
+            said.facts, f"{said.text}\nA rehearsal's simulated figures are shown by --rehearsal."
+        )
+    return said
 
 
 @click.command()
@@ -87,9 +79,9 @@ def run(project: Project, file: Path, data: Path | None, out: Path | None, queue
 
     def say(result: dict[str, Any]) -> Said:
         saved = Report.objects.get(pk=result["id"])
-        versions = {"report": results_of(saved)}
+        versions = {"report": results_of(evidence_of(saved))}
         if result["rehearsed"]:
-            versions["rehearsal"] = results_of(saved, rehearsal=True)
+            versions["rehearsal"] = results_of(evidence_of(saved, rehearsal=True))
         written = [
             str(path)
             for stem, results in versions.items()
@@ -99,7 +91,7 @@ def run(project: Project, file: Path, data: Path | None, out: Path | None, queue
         studies = [describe(study) for study in saved.studies.order_by("id")]
         page = settings.PUBLIC_URL + result["page"]
         where = f"The report is in {folder}, and at {page}\nLinks work while `tacomet serve` runs."
-        text = "\n\n".join([_as_text(versions["report"]), *map(status_text, studies), where])
+        text = "\n\n".join([report_text(versions["report"]), *map(status_text, studies), where])
         facts = {"steps": result["steps"], "studies": studies, "files": written, "url": page}
         return Said(versions["report"].as_json() | facts, text, result["warnings"])
 

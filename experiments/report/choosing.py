@@ -19,14 +19,19 @@ def choose_studies(report: Report, systems: Sequence[GenerationSet], *, rehearsa
     judged = {study: list(study.original.systems.order_by("id")) for study in sources}
 
     def merit(study: Study) -> tuple[int, int, int]:
-        answers = study.items.aggregate(answers=Sum("counted"))["answers"]
-        return answers, len({*judged[study]} & {*systems}), study.pk
+        return _answers_behind(study), len({*judged[study]} & {*systems}), study.pk
 
     chosen: Chosen = {"interval": {}, "validity": {}}
     for study in sorted(judged, key=merit, reverse=True):
         if any(system in systems and system not in chosen[study.task] for system in judged[study]):
             chosen[study.task] = dict.fromkeys(judged[study], study) | chosen[study.task]
     return chosen
+
+
+def _answers_behind(study: Study) -> int:
+    """So a study that reuses another comes first, and its systems are compared within it."""
+    own: int = study.items.aggregate(answers=Sum("counted", default=0))["answers"]
+    return own + (_answers_behind(study.reuses) if study.reuses else 0)
 
 
 def choose_evaluations(report: Report, systems: Sequence[GenerationSet]) -> dict[int, Evaluation]:

@@ -5,14 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tacomet.judgements import Judgements
+from tacomet.ranking_panels import Panel
+from tacomet.stats.figure import Measure
 
-
-class Measure(NamedTuple):
-    """An automatic figure, which is the mean of its values."""
-
-    groups: Sequence[str] = ()  # the head of each value
-    values: Sequence[float] = ()
-    reason: str = ""  # why there are none
+MODEL_ESTIMATE = "A model's estimate. No person has judged this."
 
 
 class Guess(NamedTuple):
@@ -33,13 +29,6 @@ class System:
     lineage: Mapping[str, Any] = field(default_factory=dict)  # JSON
 
 
-class RankingTable(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    note: str
-
-
 @dataclass(frozen=True)
 class Evidence:
     title: str
@@ -53,4 +42,6 @@ class Evidence:
     layer: int | None = None
     judge: str | None = None
     beside_published: bool = False
-    rankings: Sequence[RankingTable] = ()
+    rankings: Sequence[Panel] = ()
+    ranking_note: str = ""
+    ranking_rows: Sequence[Mapping[str, Any]] = ()  # JSON

@@ -8,7 +8,7 @@ Both are from Murata and Kawahara (2024). The sd is the population's (it divides
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -16,7 +16,7 @@ from typing import Any
 
 from tacomet.errors import InputError
 from tacomet.quadruples import Quadruple
-from tacomet.stats.figure import Figure, undefined
+from tacomet.stats.figure import Figure, Measure, undefined
 
 TextPair = tuple[str, str]
 Similarity = Callable[[Sequence[TextPair]], Sequence[float]]
@@ -81,28 +81,35 @@ def score_rows(rows: Sequence[Quadruple], references: Sequence[str], f1: Similar
     )
 
 
-def summarise(rows: Sequence[Quadruple], scores: Scores, kept: Sequence[bool]) -> AutomaticResult:
-    """The figures over the rows that are `kept`."""
+def values_of(
+    rows: Sequence[Quadruple], scores: Scores, kept: Sequence[bool]
+) -> dict[str, Measure]:
+    """What each figure is the mean of, over the rows that are `kept`."""
     by_group: dict[tuple[str, str], list[float]] = defaultdict(list)
-    equal: Counter[bool] = Counter()
+    equal = []
     for first, second, f1 in scores.pairs:
         if kept[first] and kept[second]:
             by_group[rows[first].head, rows[first].relation].append(f1)
-            equal[rows[first].tail == rows[second].tail] += 1
+            equal.append((rows[first].head, float(rows[first].tail == rows[second].tail)))
+    inner = [(head, math.fsum(f1s) / len(f1s)) for (head, _), f1s in by_group.items()]
     no_pairs = "no head and relation has generations for two different intervals"
 
-    def over_rows(values: Sequence[float | None]) -> Figure:
-        scored = [v for v, keep in zip(values, kept, strict=True) if keep and v is not None]
-        return _mean_and_sd(scored, NO_REFERENCES)
+    def over_rows(values: Sequence[float | None]) -> Measure:
+        scored = zip(rows, values, kept, strict=True)
+        pairs = [(row.head, v) for row, v, keep in scored if keep and v is not None]
+        return Measure.of(pairs, NO_REFERENCES)
 
-    return AutomaticResult(
-        gen_ref=over_rows(scores.to_reference),
-        inner=_mean_and_sd([math.fsum(f1s) / len(f1s) for f1s in by_group.values()], no_pairs),
-        identical_pairs=(
-            Figure(equal[True] / equal.total(), equal.total()) if equal else undefined(no_pairs)
-        ),
-        copy_head_gen_ref=over_rows(scores.head_to_reference),
-    )
+    return {
+        "gen_ref": over_rows(scores.to_reference),
+        "inner": Measure.of(inner, no_pairs),
+        "identical_pairs": Measure.of(equal, no_pairs),
+        "copy_head_gen_ref": over_rows(scores.head_to_reference),
+    }
+
+
+def summarise(rows: Sequence[Quadruple], scores: Scores) -> AutomaticResult:
+    measures = values_of(rows, scores, [True] * len(rows))
+    return AutomaticResult(**{name: _mean_and_sd(each) for name, each in measures.items()})
 
 
 def copies_head(row: Quadruple) -> bool:
@@ -126,9 +133,9 @@ def _inner_pairs(rows: Sequence[Quadruple], group: list[int]) -> Iterator[tuple[
     return ((a, b) for a, b in combinations(written, 2) if rows[a].seconds != rows[b].seconds)
 
 
-def _mean_and_sd(values: Sequence[float], reason_if_none: str) -> Figure:
-    if not values:
-        return undefined(reason_if_none)
+def _mean_and_sd(measure: Measure) -> Figure:
+    if not (values := measure.values):
+        return undefined(measure.reason)
     mean = math.fsum(values) / len(values)
     variance = math.fsum((value - mean) ** 2 for value in values) / len(values)
     return Figure(mean, len(values), sd=math.sqrt(variance))

@@ -1,12 +1,20 @@
-"""How well perceived intervals follow given ones."""
+"""Pearson's and Spearman's correlations, as sums that can be weighted and resampled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
+from tacomet.stats.arrays import Floats, ratio
+from tacomet.stats.bootstrap import Grouping
 from tacomet.stats.figure import Figure, undefined
 
 _FEWEST_PAIRS = 3  # any two points lie on a line
+_CELLS_AT_ONCE = 100_000  # rows times draws, so that they stay in the processor's cache
+
+Rescale = Callable[[Floats], Floats]
+Axis = Callable[[Floats], Rescale]  # fitted to a sample
 
 
 @dataclass(frozen=True)
@@ -21,22 +29,86 @@ class Correlations:
 
 
 def correlate(given: Sequence[float], perceived: Sequence[float]) -> Correlations:
-    """Pearson's r, Spearman's rho, and Pearson's r of the logarithms of both. All in seconds > 0.
+    """Pearson's r, Spearman's rho, and Pearson's r of the logarithms of both, all in seconds."""
+    x, y = np.asarray(given, float), np.asarray(perceived, float)
+    if reason := why_undefined({"given interval": x, "perceived interval": y}):
+        return Correlations.undefined(reason, len(x))
+    sums = (moments(on(x)(x), on(y)(y)).sum(axis=0) for on in (on_raw, on_ranks, on_logs))
+    return Correlations(*(Figure(float(pearson(each)), len(x)) for each in sums))
 
-    Undefined with fewer than three pairs, or when either side does not vary.
-    """
-    n = len(given)
-    if n < _FEWEST_PAIRS:
-        return Correlations.undefined(f"fewer than {_FEWEST_PAIRS} rows have a label", n)
-    for side, values in (("given", given), ("perceived", perceived)):
-        if max(values) - min(values) <= 1e-9 * max(values):
-            return Correlations.undefined(f"every {side} interval is the same", n)
 
-    import numpy as np
-    from scipy import stats  # deferred: importing it takes longer than most commands run
+def why_undefined(sides: dict[str, Floats]) -> str:
+    for name, values in sides.items():
+        if len(values) < _FEWEST_PAIRS:
+            return f"fewer than {_FEWEST_PAIRS} rows have a label"
+        if np.ptp(values) <= 1e-9 * np.abs(values).max():
+            return f"every {name} is the same"
+    return ""
 
-    return Correlations(
-        pearson=Figure(float(stats.pearsonr(given, perceived).statistic), n),
-        spearman=Figure(float(stats.spearmanr(given, perceived).statistic), n),
-        log_pearson=Figure(float(stats.pearsonr(np.log(given), np.log(perceived)).statistic), n),
-    )
+
+def on_raw(sample: Floats) -> Rescale:
+    """Standard scores, since sums of squares of raw seconds would lose their digits."""
+    mean, spread = sample.mean(), sample.std() or 1.0
+    return lambda values: (values - mean) / spread
+
+
+def on_logs(sample: Floats) -> Rescale:
+    standard = on_raw(np.log(sample))
+    return lambda values: standard(np.log(values))
+
+
+def on_ranks(sample: Floats) -> Rescale:
+    """Where a value comes in the sample, from -1 to 1. Equal values share their mean rank."""
+    distinct, times = np.unique(sample, return_counts=True)
+    ranks = (2 * np.cumsum(times) - times) / len(sample) - 1
+    return lambda values: np.interp(values, distinct, ranks)
+
+
+def moments(x: Floats, y: Floats) -> Floats:
+    return np.stack([np.ones_like(x), x, y, x * x, y * y, x * y]).T
+
+
+def pearson(sums: Floats) -> Floats:
+    """From the sums of `moments`. NaN where a side does not vary."""
+    n, x, y, xx, yy, xy = np.moveaxis(sums, -1, 0)
+    spreads = (np.where(s > 1e-10 * n * n, s, 0) for s in (n * xx - x * x, n * yy - y * y))
+    return np.clip(ratio(n * xy - x * y, np.sqrt(next(spreads) * next(spreads))), -1, 1)
+
+
+def correlation_draws(
+    scale: Axis, x: Floats, y: Floats, weights: Floats, grouping: Grouping
+) -> Floats:
+    """As observed and in each draw."""
+    if scale is on_ranks:
+        return _spearman_draws(x, y, weights, grouping)
+    return pearson(grouping.sums(moments(scale(x)(x), scale(y)(y)) * weights[:, None]))
+
+
+def _spearman_draws(x: Floats, y: Floats, weights: Floats, grouping: Grouping) -> Floats:
+    """Each draw is ranked afresh. A value's rank is the weight below it and half of its own."""
+    from scipy.sparse import csr_array  # deferred: `correlate` must start quickly
+
+    sides = []
+    for values in (x, y):
+        distinct, codes = np.unique(values, return_inverse=True)
+        shape = len(distinct), grouping.count
+        sides.append((codes, csr_array((weights, (codes, grouping.codes)), shape)))
+    (x_codes, by_x), (y_codes, by_y) = sides
+    results, times = [], grouping.times_drawn
+    width = max(_CELLS_AT_ONCE // len(x), 16)
+    for start in range(0, times.shape[1], width):
+        drawn = np.ascontiguousarray(times[:, start : start + width])  # (groups, draws)
+        (x_ranks, x_spread), (y_ranks, y_spread) = _ranked(by_x @ drawn), _ranked(by_y @ drawn)
+        products = x_ranks[x_codes]
+        products *= y_ranks[y_codes]
+        products *= drawn[grouping.codes]
+        results.append(ratio(weights @ products, np.sqrt(np.maximum(x_spread * y_spread, 0))))
+    return np.clip(np.concatenate(results), -1, 1)
+
+
+def _ranked(weights: Floats) -> tuple[Floats, Floats]:
+    """Twice the centred rank of each distinct value in each draw, and their sums of squares."""
+    ranks = np.cumsum(weights, axis=0)
+    ranks += ranks - ranks[-1]
+    ranks -= weights
+    return ranks, np.einsum("vd,vd,vd->d", weights, ranks, ranks)

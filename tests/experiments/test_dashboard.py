@@ -74,7 +74,7 @@ def test_every_step_starts_from_a_page(researcher, project, tiny_gpt2, tiny_enco
     seen = crawl(researcher)
     assert {
         f"{report}download.tex",
-        f"{report}rehearsal/download.pdf",
+        f"{report}rehearsal/plot.pdf",
         f"{page}download.xlsx",
     } <= seen
 

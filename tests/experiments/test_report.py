@@ -8,13 +8,14 @@ from django.test import Client
 
 from annotation.rehearsal import request_rehearsal
 from annotation.selectors import answers_table, status_of
-from experiments.report import files
-from experiments.report.results import results_of
+from experiments.report.gathering import evidence_of
 from experiments.report.saving import report_for
 from generation import steps
 from generation.datasets import import_dataset
 from generation.sources import resolve_model
 from tacomet.errors import InputError
+from tacomet.report import files
+from tacomet.report.results import Results
 from tests.support.samples import made_up_rows, open_study, system, table
 from tests.support.visitor import Visitor
 from worker.running import result_of, run_to_end
@@ -37,6 +38,10 @@ def perceptive(head, tail):
 def answer_all(study, people=1):
     for _ in range(people):
         Visitor(Client(), study.invite_path).finish(perceptive)
+
+
+def results_of(report, **options):
+    return Results(evidence_of(report, **options))
 
 
 def figures(systems, studies=(), **options):
@@ -157,7 +162,7 @@ def test_a_rehearsal_is_stamped_everywhere_and_never_mixes(pair, researcher):
         row["simulated"]
         for row in csv.DictReader(io.StringIO(files.render(results, ".csv").decode()))
     } == {"True"}
-    assert b"SIMULATED" in files.draw(results, "svg")
+    assert b"SIMULATED" in files.draw(results, "plot", "svg")
     for path in (report.rehearsal_url, copy.get_absolute_url()):
         assert "Simulated: " in researcher.get(path).text
 

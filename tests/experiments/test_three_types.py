@@ -8,13 +8,14 @@ from scipy.stats import spearmanr
 from experiments.definition import read_experiment
 from experiments.models import Report
 from experiments.preparing import prepare
-from experiments.report.files import save_report
-from experiments.report.results import results_of
+from experiments.report.gathering import evidence_of
 from generation import estimates
 from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.sources import stored_source
 from reasoning.models import Ranking
 from tacomet.errors import InputError
+from tacomet.report.files import save_report
+from tacomet.report.results import results_of
 from tests.experiments.test_dashboard import crawl
 from tests.generation import test_fetching
 from tests.generation.building import conftest as building
@@ -79,7 +80,7 @@ def test_three_types_a_judge_and_rankings(run, researcher, tiny_gpt2, tmp_path):
     twice = list(systems["varied"].rows.values_list("time", "reference"))
     assert twice[::2] == twice[1::2] == once
 
-    results = results_of(Report.objects.get())
+    results = results_of(evidence_of(Report.objects.get()))
     facts = results.as_json()
     references = facts["systems"][-1]
     rows = list(estimates.estimate_table(systems["e-references"].estimates.get()))
@@ -88,7 +89,11 @@ def test_three_types_a_judge_and_rankings(run, researcher, tiny_gpt2, tmp_path):
     assert references["spearman"] is None  # no person has answered
     assert len(facts["rankings"]) == 3 * 2
     written = save_report(results, tmp_path / "report.md")
-    assert [path.name for path in written] == ["report.md", "report-ranking.svg"]
+    assert [path.name for path in written] == [
+        "report.md",
+        "report-ranking.svg",
+        "report-intervals.svg",
+    ]
     for part in (
         "| TaCOMET (XL) | .918 |",
         "No person has judged this",

@@ -8,7 +8,6 @@ from tacomet.errors import InputError
 from tacomet.gold import passes, read_gold
 from tacomet.money import as_decimal, cents, fee_on, hourly_pay, money, pay_for
 from tacomet.stats.flags import Work, agreement_flags, conduct_flags, grounds_to_exclude
-from tacomet.stats.human import JudgedRow, validity_result
 from tacomet.terms import typed_amount
 from tests.support.samples import table
 
@@ -86,9 +85,3 @@ def test_one_slip_or_one_flag_excludes_nobody():
 def test_answering_near_the_others_is_never_flagged_and_far_from_them_always(centres, factor):
     assert not agreement_flags("interval", [(c * factor, [c / 2, c, c * 900]) for c in centres])
     assert agreement_flags("interval", [(c * 31, [c / 2, c, c * 900]) for c in centres])
-
-
-def test_a_withdrawn_row_stays_in_the_denominator():
-    rows = [JudgedRow(1, ["valid"], 1, blank=False), JudgedRow(1, (), 0, False, withdrawn=True)]
-    result = validity_result(rows)
-    assert (result.valid.value, result.valid.n, result.coverage.provisional) == (0.5, 2, False)

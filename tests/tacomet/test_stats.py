@@ -6,9 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tacomet.quadruples import make_quadruple
-from tacomet.stats.automatic import copies_head, score_rows, summarise
+from tacomet.stats.automatic import copies_head, score_rows, summarise, values_of
 from tacomet.stats.correlation import correlate
-from tacomet.stats.human import JudgedRow, interval_result, validity_result
 from tacomet.stats.labels import majority_label
 
 
@@ -42,39 +41,6 @@ def test_a_majority_is_the_one_mode(answers):
     assert majority_label(answers) == (modes[0] if len(modes) == 1 else None)
 
 
-def test_the_interval_label_is_the_arithmetic_mean():
-    rows = [JudgedRow(1, [1, 3], 2, False), JudgedRow(60, [10], 2, False)]
-    result = interval_result([*rows, JudgedRow(5, [], 2, False), JudgedRow(9, [], 0, True)])
-    assert result.points == [(1, 2), (60, 10)]
-    assert vars(result.coverage) == {
-        "withdrawn": 0,
-        "rows": 4,
-        "blank": 1,
-        "incomplete": 1,
-        "missing": 1,
-        "tied": 0,
-    }
-
-
-def test_blanks_and_final_ties_are_not_valid():
-    answers = [["valid", "valid"], ["valid", "invalid"], ["invalid", "invalid"]]
-    rows = [JudgedRow(1, each, 2, False) for each in answers] + [JudgedRow(1, [], 0, True)]
-    result = validity_result(rows)
-    assert (result.valid.value, result.valid.n, result.coverage.tied) == (1 / 4, 4, 1)
-    assert not result.coverage.provisional
-
-
-def test_blanks_do_not_outweigh_the_few_rows_answered_so_far():
-    rows = [JudgedRow(1, [], 0, True), JudgedRow(1, ["valid"], 1, False)]
-    result = validity_result(rows + [JudgedRow(1, [], 1, False)] * 8)
-    assert (result.valid.value, result.coverage.provisional) == (0.9, True)
-
-
-def test_no_answers_is_not_zero_even_with_a_blank():
-    result = validity_result([JudgedRow(1, [], 5, False), JudgedRow(1, [], 0, True)])
-    assert (result.valid.value, result.valid.reason) == (None, "no answers yet")
-
-
 def test_gen_ref_and_inner_worked_by_hand():
     cells = [
         ("h", "xNeed", "1 second", "a"),
@@ -87,11 +53,11 @@ def test_gen_ref_and_inner_worked_by_hand():
     ]
     rows = [make_quadruple(*row) for row in cells]
     scores = score_rows(rows, ["r"] * 7, lambda pairs: [0.5] * len(pairs))
-    result = summarise(rows, scores, [True] * 7)
+    result = summarise(rows, scores)
     assert result.gen_ref.value == pytest.approx((5 * 0.5 + 0 + 1) / 7)
     assert (result.inner.value, result.inner.sd, result.inner.n) == (0.625, 0.125, 2)
     assert result.identical_pairs.value == pytest.approx(1 / 3)
-    assert summarise(rows, scores, [False] * 6 + [True]).inner.value is None
+    assert not values_of(rows, scores, [False] * 6 + [True])["inner"].values
 
 
 def test_copying_the_head_ignores_case_and_a_full_stop():

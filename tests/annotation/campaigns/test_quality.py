@@ -7,11 +7,11 @@ from django.test import Client
 from annotation import evidence, exclusions, review
 from annotation.campaigns import decisions
 from annotation.campaigns.books import campaign_of
+from annotation.judgements import judgements_of
 from annotation.models import Campaign
 from annotation.practice.market import Profile
 from annotation.practice.wire import Refused
 from annotation.selectors import answers_table, status_of
-from annotation.systems import judged_rows
 from tacomet.errors import InputError
 from tests.support.samples import TIMES, table
 from tests.support.venue import WHY, careful, careless, hosted, prolific
@@ -83,7 +83,9 @@ def test_gold_is_mixed_in_unseen_and_never_enters_a_figure(venue):
     venue.sync()
     assert ("X gets gold a", "X digs") in task.seen
     assert evidence.work_of(study)[task.row.annotator_id].checks == [True] * 3
-    assert [len(row.answers) for row in judged_rows(study).values()] == [2] * 6
+    assert sorted(a.item for a in judgements_of(study).answers if not a.excluded) == sorted(
+        "123456" * 2
+    )
     assert len(list(answers_table(study, everything=True))) == 12
 
 
@@ -118,7 +120,7 @@ def test_a_report_skips_the_item_and_withdrawal_takes_the_answers_back(venue):
     ]
     assert study.notes.get(kind="comment").text == "<b>Odd</b>"
     assert (task.row.state, status_of(study).complete, venue.on_offer()) == ("approved", True, [])
-    assert sum(row.withdrawn for row in judged_rows(study).values()) == 1
+    assert sum(item.withdrawn for item in judgements_of(study).items) == 1
 
     assert "You have withdrawn" in browser.post({"step": "withdraw"}).page
     venue.sync()

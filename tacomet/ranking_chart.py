@@ -8,9 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from reasoning.comparing import Panel
-from reasoning.models import NO_TIME
 from tacomet.charts import chart_file
+from tacomet.ranking_panels import NO_TIME, Panel
 
 # Okabe and Ito's colours. The markers tell systems apart in grey too.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

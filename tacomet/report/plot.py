@@ -8,33 +8,37 @@ from statistics import geometric_mean
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from experiments.report.document import decimal
-from experiments.report.results import Results, SystemResult
-from tacomet.charts import chart_file
+from tacomet.charts import chart_file, stamp_simulated
 from tacomet.intervals import SECONDS_IN
+from tacomet.report.results import Results, SystemResult
+from tacomet.stats.figure import decimal
 
 _TICKS = {"1 s": "second", "1 min": "minute", "1 h": "hour", "1 day": "day", "1 mo": "month"}
 _PANELS_IN_A_ROW, _PANEL_INCHES = 3, 3.3
-_MOST_VECTOR_POINTS = 3000
+_MOST_VECTOR_POINTS, _MOST_PANELS = 3000, 12
 
 
 def plot(results: Results, file_format: str) -> bytes:
     """As `svg` or `pdf`. Some system must have points."""
-    shown = [system for system in results.systems if system.points]
+    shown = [system for system in results.systems if system.points][:_MOST_PANELS]
     columns, rows = min(len(shown), _PANELS_IN_A_ROW), math.ceil(len(shown) / _PANELS_IN_A_ROW)
-    figure = Figure(
-        (_PANEL_INCHES * columns + 0.3, _PANEL_INCHES * rows + 0.5), layout="constrained"
-    )
+    # Laid out in inches by hand, as a layout engine would draw every label several times.
+    width, height = _PANEL_INCHES * columns + 0.3, _PANEL_INCHES * rows + 0.35
+    figure, side = Figure((width, height)), _PANEL_INCHES - 1
     seconds = [value for system in shown for point in system.points for value in point]
     limits = min(*seconds, 1) / 2, max(*seconds, SECONDS_IN["month"]) * 2
-    for number, system in enumerate(shown, start=1):
-        _panel(figure.add_subplot(rows, columns, number), system, limits, results.simulated)
+    for at, system in enumerate(shown):
+        x, y = _PANEL_INCHES * (at % columns) + 0.85, height - _PANEL_INCHES * (at // columns + 1)
+        box = x / width, (y + 0.45) / height, (side + 0.15) / width, side / height
+        _panel(figure.add_axes(box), system, limits)
+    if results.simulated:
+        stamp_simulated(figure)
     handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=3, frameon=False, fontsize=8)
+    figure.legend(handles, labels, loc="lower center", ncols=3, frameon=False, fontsize=8)
     return chart_file(figure, file_format)
 
 
-def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float], simulated: bool) -> None:
+def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> None:
     given, perceived = zip(*system.points, strict=True)
     axes.scatter(
         given,
@@ -55,10 +59,13 @@ def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float], simula
     axes.plot(*zip(*means, strict=True), color="#c2410c", marker="o", ms=3, label="geometric mean")
     axes.plot(limits, limits, color="#777777", linestyle=":", linewidth=1, label="equal")
 
-    r = system.figures["log_pearson"].value
+    r = next(f.value for key, f in system.figures.items() if key.endswith("log_pearson"))
     facts = f"n = {len(given):,}" + ("" if r is None else f", log-Pearson {decimal(r)}")
-    title = [*textwrap.wrap(system.system.name, 36), facts + ", provisional" * system.provisional]
-    axes.set_title("\n".join(title), fontsize=9)
+    title = [
+        *textwrap.wrap(system.name, 36, max_lines=2),
+        facts + ", provisional" * system.provisional,
+    ]
+    axes.set_title("\n".join(title), fontsize=9, y=1)
     axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
     axes.set(xlabel="Given interval", ylabel="Perceived interval")
     ticks = [SECONDS_IN[unit] for unit in _TICKS.values()]
@@ -66,13 +73,3 @@ def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float], simula
     axes.set_yticks(ticks, list(_TICKS))
     axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
-    if simulated:
-        axes.text(
-            0.03,
-            0.97,
-            "SIMULATED",
-            transform=axes.transAxes,
-            va="top",
-            color="#b91c1c",
-            weight="bold",
-        )

@@ -1,0 +1,84 @@
+"""A stored study as the plain data that the statistics read."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from annotation import reuse
+from annotation.adaptive import is_adaptive
+from annotation.models import Answer, Study
+from annotation.questions import scales_of, shown_texts, values_by_question
+from annotation.record import record_of
+from annotation.systems import generation_rows
+from tacomet.judgements import JudgedItem, Judgement, Judgements, Row
+
+State = Answer.State
+
+
+def judgements_of(study: Study, rows: Sequence[Row] | None = None) -> Judgements:
+    """With all of its rows, unless others are given."""
+    scales, items = scales_of(study), _items(study)
+    names = dict(study.annotators.values_list("id", "pseudonym"))
+
+    @cache  # most values recur, and decoding each would take longer than the statistics
+    def values_in(text: str) -> Mapping[str, str | float]:
+        return values_by_question(scales, json.loads(text))
+
+    answers = [
+        Judgement(str(number), annotator, question, value, excluded, source)
+        for number, annotator, stored, excluded, source in reuse.carried_answers(study)
+        for question, value in values_by_question(scales, stored).items()
+    ]
+    given = study.answers.filter(state__in=[State.COUNTED, State.EXCLUDED]).order_by("id")
+    answers += [
+        Judgement(items[item].key, names[annotator], question, value, state == "excluded")
+        for item, annotator, text, state in given.values_list(
+            "item", "annotator", Cast("value", TextField()), "state"
+        )
+        if not items[item].withdrawn
+        for question, value in values_in(text).items()
+    ]
+    return Judgements(
+        name=study.name,
+        scales=scales,
+        items=list(items.values()),
+        answers=answers,
+        rows=_rows(study) if rows is None else rows,
+        adaptive=is_adaptive(study),
+        earlier_systems=_earlier_systems(study),
+        record=record_of(study),
+    )
+
+
+def _items(study: Study) -> dict[int, JudgedItem]:
+    """By id. Checks come after the items, and are left out."""
+    originals = dict(reuse.originals(study))
+    stored = study.items.filter(number__lte=study.item_count)
+    items = {}
+    for pk, number, content, quota, role, settled in stored.values_list(
+        "id", "number", "content", "quota", "role", "settled_as"
+    ):
+        original = originals.get(number)
+        items[pk] = JudgedItem(
+            key=str(number),
+            shown=shown_texts(study, content),
+            quota=0 if role == "carried" else quota,
+            withdrawn="withdrawn" in (role, original and original.role),
+            settled_as=settled or {},
+            carried_as=(original and original.settled_as) or {},
+        )
+    return items
+
+
+def _rows(study: Study) -> list[Row]:
+    return list(generation_rows(study).values())
+
+
+def _earlier_systems(study: Study) -> list[str]:
+    first = study
+    while first.reuses:
+        first = first.reuses
+    return [] if first is study else list(dict.fromkeys(row.system for row in _rows(first)))

@@ -1,0 +1,1 @@
+"""From one question's answers to figures with intervals, agreement and comparisons."""

@@ -1,0 +1,126 @@
+"""How much a question's annotators agreed, and where they did not."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tacomet.analysis.coded import Coded
+from tacomet.analysis.figures import through
+from tacomet.analysis.preference import FIRST_SIDE_WINS
+from tacomet.stats import agreement as coefficients
+from tacomet.stats.arrays import Flags, Floats, ratio, sums_by
+from tacomet.stats.bootstrap import Estimate
+from tacomet.stats.confidence import figure_of
+from tacomet.stats.correlation import Axis, on_logs, on_ranks, on_raw
+from tacomet.stats.figure import Figure, undefined
+from tacomet.stats.split_half import ceiling, reliability, split_half
+
+TITLES = {
+    "alpha_nominal": "Krippendorff's alpha, nominal",
+    "alpha_ordinal": "Krippendorff's alpha, ordinal",
+    "alpha_interval": "Krippendorff's alpha, interval",
+    "alpha_log": "Krippendorff's alpha, interval on logs",
+    "fleiss_kappa": "Fleiss' kappa",
+    "split_half": "Split-half reliability",
+    "ceiling": "Ceiling on a correlation",
+    "split_half_log": "Split-half reliability, on logs",
+    "ceiling_log": "Ceiling on log-Pearson",
+    "split_half_rank": "Split-half reliability, on ranks",
+    "ceiling_rank": "Ceiling on Spearman",
+}
+_MOST_DISPUTED = 10
+
+
+class Dispute(NamedTuple):
+    item: str
+    shown: Mapping[str, str]
+    answers: list[str | float]
+    spread: float
+
+
+def agreement_of(coded: Coded) -> dict[str, Figure]:
+    """By the keys of TITLES, the one to quote first. Two crowds' answers are never paired."""
+    kept, kind = _comparable(coded), coded.scale.kind
+    panels, values = coded.panels[kept], coded.values[kept]
+    paired = int((np.bincount(panels) > 1).sum())
+
+    def figure(estimate: Estimate) -> Figure:
+        if not np.isfinite(estimate.value):
+            return undefined("every answer is the same", paired)
+        pulls = np.zeros(len(kept))
+        pulls[kept] = estimate.pulls
+        return figure_of(replace(estimate, pulls=pulls), "correlation", paired, coded.crowd)
+
+    def coefficient(which: coefficients.Coefficient, of: Floats = values) -> Figure:
+        if not paired:
+            return undefined("no item has two answers")
+        return figure(coefficients.agreement(which, panels, of, coded.panel_grouping))
+
+    def halves(axis: Axis, suffix: str = "", of: Floats = values) -> dict[str, Figure]:
+        between = undefined("fewer than 3 items have two answers", paired)
+        if paired >= 3:
+            between = figure(split_half(panels, of, coded.panel_grouping, axis))
+        return {
+            f"split_half{suffix}": through(reliability, between),
+            f"ceiling{suffix}": through(ceiling, between),
+        }
+
+    found = {}
+    if kind == "interval":
+        found["alpha_log"] = coefficient(coefficients.INTERVAL_ALPHA, np.log(values))
+    if kind == "number":
+        found["alpha_interval"] = coefficient(coefficients.INTERVAL_ALPHA)
+    if not coded.classes:
+        found["alpha_ordinal"] = coefficient(coefficients.ORDINAL_ALPHA)
+    if kind == "likert":
+        found["alpha_interval"] = coefficient(coefficients.INTERVAL_ALPHA)
+    if coded.classes or kind == "likert":
+        found["alpha_nominal"] = coefficient(coefficients.NOMINAL_ALPHA)
+        found["fleiss_kappa"] = coefficient(coefficients.FLEISS_KAPPA)
+    if kind == "interval":
+        return found | halves(on_logs, "_log") | halves(on_ranks, "_rank")
+    if kind == "preference":
+        return found | halves(on_raw, of=FIRST_SIDE_WINS[values.astype(np.intp)])
+    return found if kind == "choice" else found | halves(on_raw)
+
+
+def first_answers(coded: Coded) -> int | None:
+    """Adaptive collection asks again where people differ, so only first answers are compared."""
+    if not coded.study.adaptive:
+        return None
+    is_finished = coded.sizes[::2] >= np.maximum(coded.quotas, 1)
+    return max(int(coded.sizes[::2][is_finished].min(initial=100)), 2)
+
+
+def _comparable(coded: Coded) -> Flags:
+    if (most := first_answers(coded)) is None:
+        return coded.reported
+    return coded.reported & (np.arange(len(coded.panels)) - coded.starts[coded.panels] < most)
+
+
+def disputes_of(coded: Coded) -> list[Dispute]:
+    """By the share of pairs of answers that differ, or else by their sd (of logs, for time)."""
+    sizes, size = coded.sizes.astype(float), len(coded.sizes)
+    if coded.classes:
+        votes = sums_by(coded.panels, np.eye(len(coded.classes))[coded.values.astype(int)], size)
+        spreads = ratio(sizes**2 - np.square(votes).sum(axis=1), sizes * (sizes - 1), 0)
+    else:
+        values = np.log10(coded.values) if coded.scale.kind == "interval" else coded.values
+        means = ratio(np.bincount(coded.panels, values, size), sizes, 0)
+        squares = np.bincount(coded.panels, np.square(values - means[coded.panels]), size)
+        spreads = np.sqrt(ratio(squares, sizes - 1, 0))
+    # Two answers that differ would otherwise outrank five that split three to two.
+    usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
+    candidates = np.unique(coded.panels[coded.reported])
+    candidates = candidates[(spreads[candidates] > 1e-9) & (sizes[candidates] >= min(usual, 3))]
+    disputes = []
+    for panel in candidates[np.argsort(-spreads[candidates].round(9), kind="stable")]:
+        if len(disputes) == _MOST_DISPUTED:
+            break
+        item = coded.study.items[panel // 2]
+        given = np.sort(coded.values[coded.starts[panel] :][: coded.sizes[panel]]).tolist()
+        answers = [coded.classes[int(value)] for value in given] if coded.classes else given
+        disputes.append(Dispute(item.key, item.shown, list(answers), float(spreads[panel])))
+    return disputes

@@ -1,0 +1,67 @@
+"""What a study would have to buy to settle each difference that this one leaves open."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tacomet.analysis.comparisons import Test
+from tacomet.analysis.question import Analysis
+from tacomet.planning.scaling import Size, size_needed
+from tacomet.report.blocks import Table
+from tacomet.report.conclusions import difference_of
+from tacomet.report.results import Results
+
+_MOST_SHOWN = 6
+
+
+class Shortfall(NamedTuple):
+    test: Test
+    size: Size
+    cost: str | None  # with its currency
+
+    def as_json(self) -> dict[str, Any]:
+        test = self.test
+        about = {"figure": test.statistic.key, "systems": [test.first, test.second]}
+        return about | {"difference": test.difference, **self.size._asdict(), "cost": self.cost}
+
+
+def shortfalls_of(results: Results) -> Iterator[Shortfall]:
+    """For a study of just that pair and that figure, should the difference seen here be real."""
+    for comparison in results.comparisons:
+        test = comparison.test
+        if comparison.higher or test.statistic.rough or test.allows_for_drift:
+            continue
+        for analysis in results.analyses:
+            pair = [analysis.coded.rows_by_system.get(name) for name in (test.first, test.second)]
+            if test.statistic not in analysis.statistics or pair[0] is None or pair[1] is None:
+                continue
+            size = size_needed(
+                error=test.error.size,
+                groups=test.groups,
+                answers=analysis.coded.answers_for(*pair),
+                difference=test.difference,
+                freedom=test.error.freedom,
+            )
+            if size:
+                yield Shortfall(test, size, _cost(analysis, size.answers))
+
+
+def _cost(analysis: Analysis, answers: int) -> str | None:
+    return None
+
+
+def next_study_table(results: Results) -> Table:
+    groups = results.groups_word
+    header = ["Figure", "First", "Second", "Difference", groups.title(), "Answers", "Cost"]
+    table = Table("What the next study needs", header, labels=3)
+    shortfalls = sorted(shortfalls_of(results), key=lambda each: each.size.answers)
+    for test, size, cost in shortfalls[:_MOST_SHOWN]:
+        names = test.statistic.title, test.first, test.second
+        table.add(*names, difference_of(test)[0], *size, cost or "not known")
+    table.notes.append(
+        "If a difference that is not shown here is real and of the size seen, a new study of just "
+        "that pair and figure needs this much to show it four times in five, with annotators in "
+        f"proportion to {groups}. Cost is at this study's spending for each answer."
+        + " These are the cheapest to settle."
+        * (len(shortfalls) > _MOST_SHOWN)
+    )
+    return table
