@@ -7,5 +7,5 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        for module in ("rehearsal", "campaigns.requests"):  # each declares a kind of job
+        for module in ("rehearsal", "crowd_fits", "campaigns.requests"):  # each declares a job
             import_module(f"annotation.{module}")

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 
 from accounts import stored
+from annotation import carrying
 from annotation.making import CreatedStudy, Entry, groups_to_judge, make_study, write_items
 from annotation.models import ItemSource, Study
 from annotation.systems import System, rows_of, systems_to_judge
@@ -26,14 +27,21 @@ def create_study(
 ) -> CreatedStudy:
     project, language = systems[0].project, systems[0].language
     stored.check_new_name(Study, project, name)
-    systems = systems_to_judge(systems, references=options.references)
+    earlier = carrying.earlier_study(project, options, task)
+    old = list(earlier.systems.order_by("id")) if earlier else []
+    systems = systems_to_judge([*old, *systems], references=options.references)
     warnings: list[str] = []
     by_system = [_askable_rows(system, task, warnings) for system in systems]
     each = [{row.head for row in rows.values()} for rows in by_system]
-    heads = groups_to_judge(each, options, warnings, "head")
+    if earlier:
+        heads = _heads_of(earlier, by_system)
+        names = [system.name for system in systems]
+        carrying.check_groups(earlier, heads, dict(zip(names, each, strict=True)), warnings, "head")
+    else:
+        heads = groups_to_judge(each, options, warnings, "head")
     entries = {
-        pk: Entry(_shown(row), row.head)
-        for rows in by_system
+        pk: Entry(_shown(row), row.head, (system.name,))
+        for system, rows in zip(systems, by_system, strict=True)
         for pk, row in rows.items()
         if row.head in heads
     }
@@ -56,7 +64,13 @@ def create_study(
             ((draft.pk, pk, number) for pk, number in zip(entries, numbers, strict=True)),
         )
 
-    return CreatedStudy(make_study(draft, list(entries.values()), write_sources), warnings)
+    study = make_study(draft, list(entries.values()), write_sources, warnings)
+    return CreatedStudy(study, warnings)
+
+
+def _heads_of(study: Study, by_system: Sequence[Rows]) -> set[str]:
+    judged = set(study.sources.values_list("generation", flat=True))
+    return {row.head for rows in by_system for pk, row in rows.items() if pk in judged}
 
 
 def copy_of(study: Study, suffix: str) -> Study:
@@ -75,6 +89,8 @@ def copy_of(study: Study, suffix: str) -> Study:
     with hidden(copy):
         items = study.items.filter(quota__gt=0)
         write_items(copy, items.values_list("number", "content", "content_hash", "group"))
+        if study.reuses_id:
+            carrying.mirror(study, copy, as_live=suffix != "rehearsal")
     return copy
 
 

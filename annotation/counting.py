@@ -8,9 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
+from django.db import connection
 from django.db.models import F
 
+from annotation.adaptive import Quotas, form_of
+from annotation.crowd_fits import refit_if_stale
 from annotation.models import Annotator, Answer, Assignment, Campaign, Item, Study
 
 State = Answer.State
@@ -38,6 +42,7 @@ class Tally:
         self._moved: dict[int, str] = {}
         self._times_met: Counter[tuple[int, int]] = Counter()  # in the answers not yet saved
         self._counted: dict[int, int] = {}  # by annotator
+        self._changed: set[int] = set()  # items whose quota may have to follow
 
     def slots(self, numbers: Sequence[int]) -> list[Slot]:
         self._load("number", [n for n in numbers if n not in self._by_number])
@@ -47,6 +52,8 @@ class Tally:
         """Take that many places on each item or, if negative, give them back."""
         for slot in self.slots(numbers) if places else ():
             slot.more_taken += places if slot.quota else 0
+            if places < 0:
+                self._changed.add(slot.id)
 
     def add(self, annotator: Annotator, answers: Sequence[Answer]) -> None:
         """New answers, to items of `slots`."""
@@ -63,13 +70,45 @@ class Tally:
 
     def recount(self, annotator: Annotator, assignment: Assignment | None = None) -> None:
         """After a change to the annotator, or to that one of their assignments."""
-        self.flush()
+        self._write()
         rows = assignment.answers if assignment else annotator.answers.select_related("assignment")
         answers = list(rows.filter(state__in=_MOVABLE).order_by("id"))
         self._load("id", [answer.item_id for answer in answers])
         self._settle(annotator, answers)
 
+    def use_what_is_paid_for(self) -> None:
+        """An answer that came too late counts after all, if its item has room again."""
+        self.flush()
+        self._recount_spare(self._study.items.with_room().values("pk"))
+        self.flush()
+
+    def _recount_spare(self, items: Iterable[Any]) -> None:
+        spare = Answer.objects.filter(
+            item__in=items,
+            state=State.SURPLUS,
+            repeat=0,
+            assignment__state__in=Assignment.CONFIRMED,
+        )
+        tasks = self._study.assignments.filter(pk__in=spare.values("assignment"))
+        for task in tasks.select_related("annotator"):
+            self.recount(task.annotator, task)
+
     def flush(self) -> None:
+        self._write()
+        while self._changed and (form := form_of(self._study)):
+            if form == "strong" and self._campaign:
+                refit_if_stale(self._study)
+            changed, self._changed = self._changed, set()
+            with connection.cursor() as cursor:
+                quotas = Quotas(cursor, self._study).follow(changed)
+            raised = [pk for pk, quota in quotas.items() if quota > self._by_id[pk].quota]
+            for pk, quota in quotas.items():
+                self._by_id[pk].quota = quota
+            for some in _in_parts(raised) if self._campaign else ():
+                self._recount_spare(some)
+            self._write()
+
+    def _write(self) -> None:
         Answer.objects.bulk_create(self._new, batch_size=500)
         states, changes = defaultdict(list), defaultdict(list)
         for pk, state in self._moved.items():
@@ -118,6 +157,8 @@ class Tally:
         slot = self._by_id[answer.item_id]
         slot.more_taken += change
         slot.more_counted += change
+        if change:
+            self._changed.add(slot.id)
         if annotator.pk in self._counted:
             self._counted[annotator.pk] += change
         answer.state = state

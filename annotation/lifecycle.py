@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
-from annotation import checks
+from annotation import carrying, checks
 from annotation.building import new_invite_token
 from annotation.campaigns import places
 from annotation.campaigns.books import open_books
@@ -46,6 +46,9 @@ def open_on(study: Study, channel: str, chosen: Sequence[Check], terms: Terms) -
     with locked(study):
         study.refresh_from_db()
         check_launchable(study, channel)
+        if not study.simulated:
+            carrying.check_channel(study, channel, terms)
+            carrying.drop_what_is_lost(study)
         if study.channel:
             study.invite_token = new_invite_token()  # servers remember a token's plan
         study.state, study.channel, study.launched_at = State.OPEN, channel, timezone.now()

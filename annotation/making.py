@@ -1,11 +1,13 @@
 """Making a study's items, whether from generations or from a table."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from accounts import stored
+from annotation import adaptive, carrying
 from annotation.models import Item, Study
 from tacomet.errors import InputError, counted
 from tacomet.hashing import hash_value
@@ -18,6 +20,7 @@ class Entry(NamedTuple):
 
     content: Mapping[str, str] | None  # all that decides what is shown; None for a blank output
     group: str
+    systems: tuple[str, ...] = ()  # whose output it is; two for a pair
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,15 @@ class CreatedStudy:
 
 
 def make_study(
-    draft: Study, entries: Sequence[Entry], write_sources: Callable[[list[int | None]], None]
+    draft: Study,
+    entries: Sequence[Entry],
+    write_sources: Callable[[list[int | None]], None],
+    warnings: list[str] | None = None,
 ) -> Study:
     """Store an unsaved study with its items. `write_sources` gets each entry's item number."""
-    keys = [tuple(content.items()) if content else None for content, _ in entries]
+    adaptive.check_questions(draft)
+    carrying.join(draft)
+    keys = [tuple(entry.content.items()) if entry.content else None for entry in entries]
     group_of = {key: entry.group for key, entry in zip(keys, entries, strict=True) if key}
     hashes = {key: hash_value(dict(key)) for key in group_of}
     if not hashes:
@@ -43,12 +51,18 @@ def make_study(
         items = ((n, dict(key), hashes[key], groups[group_of[key]]) for key, n in numbers.items())
         write_items(draft, items)
         write_sources([numbers[key] if key else None for key in keys])
+        if draft.reuses:
+            by_system = defaultdict(set)
+            for key, entry in zip(keys, entries, strict=True):
+                for system in entry.systems if key else ():
+                    by_system[system].add(hashes[key or ()])
+            carrying.carry(draft, by_system.values(), [] if warnings is None else warnings)
         return stored.publish(draft)
 
 
 def write_items(study: Study, items: Iterable[tuple[int, dict[str, str], str, int]]) -> None:
     """Each item is its number, content, content hash and group."""
-    quota = study.plan["options"]["answers"]
+    quota = adaptive.first_quota(study)
     insert_rows(
         Item,
         ("study_id", "quota", "number", "content", "content_hash", "group"),

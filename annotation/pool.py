@@ -17,6 +17,8 @@ from typing import Any, Literal, NamedTuple
 from django.db import connection
 from django.utils import timezone
 
+from annotation.adaptive import Quotas, form_of
+from annotation.crowd_fits import refit_if_stale
 from annotation.models import Annotator, Answer, Study
 from annotation.tasks import Reply
 from worker.transactions import quick_transaction
@@ -61,12 +63,15 @@ def locked_pool(
     """One transaction. Whatever is done inside is on the disk when the block ends."""
     with quick_transaction(pipelined=quick) as cursor:
         yield Pool(cursor, study, shuffler or random.Random())
+    if study.simulated and form_of(study) == "strong":  # no worker watches over a rehearsal
+        refit_if_stale(study)
 
 
 class Pool:
     def __init__(self, cursor: Any, study: Study, shuffler: random.Random) -> None:
         self._cursor, self._study, self._shuffler = cursor, study, shuffler
         self._options = study.plan["options"]
+        self._quotas = Quotas(cursor, study) if form_of(study) else None
         now, adapt = timezone.now(), connection.ops.adapt_datetimefield_value
         self._now = adapt(now)
         self._expiry = adapt(now + timedelta(minutes=self._options["lease_minutes"]))
@@ -128,6 +133,8 @@ class Pool:
             *(who.id, item.id),
         )
         self._change(f"DELETE FROM {lease}", who.id, item.id)
+        if self._quotas and state == Answer.State.COUNTED:
+            self._quotas.follow([item.id])
         who.holding = None if held else who.holding
         who.answered += 1
         who.recent_groups = [*who.recent_groups, item.group][-_HEADS_REMEMBERED:]
@@ -220,6 +227,8 @@ class Pool:
         for lease_id, item_id in leases:
             self._change("UPDATE annotation_lease SET expires_at = NULL WHERE id = %s", lease_id)
             self._change("UPDATE annotation_item SET taken = taken - 1 WHERE id = %s", item_id)
+        if self._quotas:
+            self._quotas.follow({item_id for _, item_id in leases})
 
     def _change(self, sql: str, *values: Any) -> None:
         self._cursor.execute(sql, values)

@@ -6,7 +6,7 @@ They are never copied, so an exclusion or a withdrawal there takes effect here.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from annotation.models import Answer, Item, Study
+from annotation.models import Annotator, Answer, Item, Study
 
 
 class CarriedAnswer(NamedTuple):
@@ -61,3 +61,30 @@ def carried_answers(study: Study) -> list[CarriedAnswer]:
 def carried_quotas(study: Study) -> dict[int, int]:
     """By item number, how many carried answers it has when none is missing."""
     return {number: item.quota for number, item in originals(study)}
+
+
+def reuse_facts(study: Study) -> dict[str, Any]:
+    """For a status or a methods section, as JSON. Empty if the study reuses nothing."""
+    if not (earlier := study.original.reuses):
+        return {}
+    asked, kept = study.items.to_buy(), study.items.filter(role=Item.Role.CARRIED)
+    numbers = set(kept.values_list("number", flat=True))
+    carried = [(n, item.counted, item.quota) for n, item in originals(study) if n in numbers]
+    sources = sources_of(study)
+    earlier_people = Annotator.objects.filter(study__in=sources).values("pseudonym")
+    overlap = asked.filter(in_overlap=True).count()
+    return {
+        "study": earlier.name,
+        "sources": [source.name for source in sources],
+        "new_items": asked.count() - overlap,
+        "overlap_items": overlap,
+        "carried_items": len(numbers),
+        "carried_answers": sum(answers for _, answers, _ in carried),
+        "share_saved": round(len(numbers) / max(len(numbers) + asked.count(), 1), 3),
+        # They have lost an answer in their own study since the launch of this one.
+        "incomplete_carried_items": sum(answers < quota for _, answers, quota in carried),
+        # On a link nobody is known from one study to the next.
+        "returning_annotators": None
+        if study.channel in ("", "link")
+        else study.annotators.filter(pseudonym__in=earlier_people, answered__gt=0).count(),
+    }

@@ -6,8 +6,10 @@ from typing import Any, TypedDict
 
 from accounts import stored
 from accounts.models import Project
+from annotation.carrying import earlier_study
+from annotation.models import Study
 from experiments.definition import Experiment
-from experiments.sections import Build, Data, System, Translate
+from experiments.sections import Build, Data, Studies, System, Translate, part_of
 from generation.building.engines import Engine, check_settings, check_spending, resolve_engine
 from generation.datasets import dataset_with, leak_warnings, read_splits, store_splits
 from generation.models import Dataset, GenerationSet
@@ -17,6 +19,7 @@ from generation.systems import check_comparable, import_fingerprint, import_gene
 from reasoning.action_tasks import store_task
 from tacomet.errors import InputError
 from tacomet.languages import Language
+from tacomet.options import StudyOptions
 from tacomet.releases import release_named
 from tacomet.tables import TableFile
 from worker.kinds import JobKind
@@ -54,6 +57,7 @@ def prepare(
         stored.check_name(name)
     if data_folder and not experiment.data:
         raise InputError("--data has no use here, since the experiment has no [data] section.")
+    earlier_studies(project, experiment.studies)  # refused now, and not after days of training
     models = {
         system.name: resolve_model(project, model, folders_in=folder)
         for system in experiment.systems
@@ -102,6 +106,19 @@ def prepare(
     }
     job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments)
     return Prepared(job, reader.warnings)
+
+
+def study_options(project: Project, plan: Studies, task: str) -> StudyOptions:
+    """`reuse` names a study, or an experiment, after which its study of each task is named."""
+    own: dict[str, str | None] = {"adaptive": None} if task == "interval" else {}
+    if plan.reuse and not Study.objects.filter(project=project, name=plan.reuse).exists():
+        own["reuse"] = f"{plan.reuse}-{task}"
+    return part_of(plan, StudyOptions).model_copy(update=own)
+
+
+def earlier_studies(project: Project, plan: Studies) -> list[Study]:
+    found = (earlier_study(project, study_options(project, plan, t), t) for t in plan.tasks)
+    return [study for study in found if study]
 
 
 def _judge(

@@ -8,11 +8,12 @@ from accounts import stored
 from accounts.models import Stored
 from annotation import lifecycle
 from annotation.building import create_study
+from annotation.carrying import objection_to
 from annotation.models import Study
 from annotation.rehearsal import request_rehearsal
 from annotation.systems import systems_to_judge
 from experiments.definition import Experiment
-from experiments.preparing import Inputs
+from experiments.preparing import Inputs, earlier_studies, study_options
 from experiments.report.saving import report_for
 from experiments.sections import System, part_of
 from generation import estimates, fetching, steps
@@ -24,7 +25,8 @@ from reasoning.steps import ranking_fingerprint, request_ranking
 from tacomet.action_prompts import RankOptions
 from tacomet.building.options import BuildOptions, TranslateOptions
 from tacomet.hashing import hash_value
-from tacomet.options import StudyOptions, TrainOptions
+from tacomet.options import TrainOptions
+from tacomet.terms import Terms
 from worker.models import Job
 from worker.running import Publish, Run
 
@@ -33,7 +35,9 @@ def run_experiment(run: Run, definition: dict[str, Any], inputs: Inputs) -> Publ
     experiment = Experiment(**definition)
     loop, encoder, layer = _Loop(run, experiment, inputs), inputs["encoder"], inputs["layer"]
     systems = [loop.generations(system) for system in experiment.systems]
-    systems = systems_to_judge(systems, references=experiment.studies.references)
+    reused = earlier_studies(run.job.project, experiment.studies)
+    old = [system for study in reused for system in study.systems.order_by("id")]
+    systems = systems_to_judge([*old, *systems], references=experiment.studies.references)
     for scored in systems:
         loop.score(scored, encoder, layer)
     judge = loop.estimate(systems)
@@ -161,7 +165,7 @@ class _Loop:
     def study(self, systems: list[GenerationSet], task: str) -> Study:
         plan, wanted = self._experiment.studies, f"{self._experiment.name}-{task}"
         judged = sorted(system.pk for system in systems)
-        options = part_of(plan, StudyOptions)
+        options = study_options(self._project, plan, task)
         fingerprint = hash_value(["study", wanted, judged, options.changed()])
         study = stored.made_before(Study, self._project, fingerprint)
         self._run.stop_if_asked()
@@ -178,7 +182,10 @@ class _Loop:
             self.warnings += created.warnings
         self.steps.append({"step": "study", "name": study.name, "skipped": skipped})
         if plan.launch and study.state == Study.State.DRAFT:
-            lifecycle.launch(study)
+            if objection := objection_to(study, "link", Terms()):
+                self.warnings.append(f"not launched. {objection}")
+            else:
+                lifecycle.launch(study)
         if plan.rehearse:
             done = study.rehearsals.exists()
             self._step("rehearse", study.name, partial(request_rehearsal, study), done=done)

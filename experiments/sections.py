@@ -110,6 +110,12 @@ class Studies(StudyOptions):
     launch: bool = True
     rehearse: bool = False
 
+    @model_validator(mode="after")
+    def _has_a_task_that_can_stop_early(self) -> Self:
+        if self.adaptive and "validity" not in self.tasks:
+            raise ValueError("adaptive: only the validity task can stop early")
+        return self
+
 
 class ReportSettings(Options):
     published: bool = False

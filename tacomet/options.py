@@ -192,4 +192,27 @@ class StudyOptions(Options):
     contact: str | None = Field(
         None, max_length=200, description="Whom annotators can ask, shown with the consent text."
     )
-    seed: Seed = Field(0, description="Chooses the sample of heads.")
+    seed: Seed = Field(0, description="Chooses the sample of heads, and the overlap.")
+    adaptive: Literal["exact", "strong"] | None = Field(
+        None,
+        description="Stop early on an item: exact once its majority cannot change, strong once "
+        "what is known of its annotators settles it. By default every item gets all its answers.",
+    )
+    reuse: str | None = Field(
+        None,
+        max_length=200,
+        description="An earlier study's name. Its systems join, and its answers carry over.",
+    )
+    overlap: float = Field(
+        0.2,
+        ge=0.05,
+        le=1,
+        description="reuse: the share of old items that is asked again, to measure the crowd's "
+        "drift. Each system gets at least 50.",
+    )
+
+    @model_validator(mode="after")
+    def _overlap_is_of_a_reuse(self) -> Self:
+        if "overlap" in self.changed() and not self.reuse:
+            raise ValueError("overlap: this needs reuse")
+        return self

@@ -6,7 +6,8 @@ from decimal import Decimal
 from annotation.campaigns import places
 from annotation.campaigns.books import campaign_of, open_books, paying_campaign
 from annotation.campaigns.launching import check_affordable, set_task
-from annotation.campaigns.quoting import Quote, quote
+from annotation.campaigns.quoting import Quote
+from annotation.campaigns.saving_quotes import quote_with_savings
 from annotation.campaigns.wages import measured_pace
 from annotation.channels import connect
 from annotation.models import Item, Study
@@ -58,7 +59,7 @@ def propose_rest(study: Study) -> Sequel:
     if terms.reward:
         wage = (terms.reward * 3600 / campaign.seconds).quantize(Decimal("0.01"))
         terms = terms.model_copy(update={"reward": None, "hourly": wage})
-    quoted = quote(
+    quoted = quote_with_savings(
         *(study, connect(campaign), terms),
         items=rest,
         check_uses=uses,

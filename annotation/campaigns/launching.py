@@ -12,12 +12,13 @@ from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
 from accounts import stored
-from annotation import checks, lifecycle
+from annotation import carrying, checks, lifecycle
 from annotation.building import copy_of
 from annotation.campaigns import places
 from annotation.campaigns.eligibility import eligibility_of, studies_to_exclude
 from annotation.campaigns.offers import offers
-from annotation.campaigns.quoting import Quote, quote
+from annotation.campaigns.quoting import Quote
+from annotation.campaigns.saving_quotes import quote_with_savings
 from annotation.channels import endpoint_for, marketplace_named
 from annotation.channels.marketplace import Marketplace, is_loopback
 from annotation.models import Campaign, Item, Posting, Study
@@ -54,7 +55,9 @@ def propose(
         raise InputError(f"{study.name} is itself a rehearsal, of {study.original.name}.")
     if environment == "live" and not only_asking:
         lifecycle.check_launchable(study, channel)
-    items = min(terms.pilot or study.item_count, study.item_count)
+        carrying.check_channel(study, channel, terms)
+    every = carrying.items_to_buy(study)
+    items = min(terms.pilot or every, every)
     campaign = Campaign(
         study=study,
         key="t" + secrets.token_hex(5),
@@ -80,13 +83,15 @@ def propose(
     campaign.endpoint = "" if environment == "practice" else endpoint  # its port may change
     campaign.batched = _is_batched(market, terms, must_work=not only_asking)
     uses = [check.use for check in chosen]
-    quoted = quote(
+    quoted = quote_with_savings(
         *(study, market, terms),
         items=items,
         check_uses=uses,
         batched=campaign.batched,
         needs_account=not only_asking,
     )
+    if objection := carrying.objection_to(study, channel, terms):
+        quoted.warnings.append(f"this could not go live. {objection}")
     campaign.setup = market.setup
     campaign.currency, _, campaign.fee_rate = quoted.account
     campaign.cap = cents(terms.cap) if terms.cap else 2 * quoted.suggested_cap
@@ -102,9 +107,8 @@ def set_task(campaign: Campaign, quoted: Quote) -> None:
     campaign.size, campaign.seconds = quoted.size, quoted.seconds
     campaign.overhead = quoted.overhead
     campaign.reward, campaign.cost = quoted.reward, quoted.cost
-    share = max(
-        math.ceil(round((campaign.terms.share or USUAL_SHARE) * study.item_count, 6)), quoted.size
-    )
+    items = carrying.items_to_buy(study)
+    share = max(math.ceil(round((campaign.terms.share or USUAL_SHARE) * items, 6)), quoted.size)
     campaign.per_annotator = study.plan["options"]["per_annotator"] or share
 
 
@@ -121,7 +125,7 @@ def _for_files(campaign: Campaign, terms: Terms, items: int) -> None:
     campaign.cap = campaign.seconds = campaign.reward = campaign.cost = 0
     campaign.most_places = 2**31 - 1
     limit = study.plan["options"]["per_annotator"]
-    campaign.per_annotator = limit or math.ceil((terms.share or 1) * study.item_count)
+    campaign.per_annotator = limit or math.ceil((terms.share or 1) * carrying.items_to_buy(study))
 
 
 def _is_batched(market: Marketplace, terms: Terms, *, must_work: bool) -> bool:
@@ -199,7 +203,9 @@ def launch(proposal: Proposal, *, confirmed: bool = False) -> Study:
             stored.lock_names(study.project)  # two studies launched at once must find each other
         lifecycle.open_on(study, campaign.channel, proposal.checks, campaign.terms)
         if pilot := campaign.terms.pilot:
-            study.items.filter(role=Item.Role.ASKED, number__gt=pilot).update(role=Item.Role.LATER)
+            asked = study.items.filter(role=Item.Role.ASKED)
+            for first_after in asked.values_list("number", flat=True)[pilot : pilot + 1]:
+                asked.filter(number__gte=first_after).update(role=Item.Role.LATER)
         campaign.study = study
         campaign.next_sync_at = timezone.now() if campaign.pays else None
         campaign.save(force_insert=True)

@@ -8,9 +8,10 @@ from django.db.models import Count, F, Max, Q, Sum
 from django.utils import timezone
 
 from annotation import checks
+from annotation.adaptive import form_of
 from annotation.campaigns.books import Books
 from annotation.channels import connect, marketplace_named
-from annotation.models import Answer, Assignment, Campaign, Item, LedgerEntry, Posting, Study
+from annotation.models import Assignment, Campaign, Item, LedgerEntry, Posting, Study
 from tacomet.money import money
 
 State = Posting.State
@@ -49,27 +50,13 @@ def plan(books: Books) -> tuple[bool, str]:
     if books.campaign.left < 0:
         books.pause("What was added or paid on the marketplace's own site has passed the cap.")
     follow_study(books)
-    _use_what_is_paid_for(books)
+    books.tally.use_what_is_paid_for()
     if books.state != Study.State.OPEN:
         return False, ""
     _hold_reported_items(books.study)
     buyer = _Buyer(books)
     (_plan_batches if books.campaign.batched else _plan_places)(books, buyer)
     return buyer.finish(), buyer.shortfall
-
-
-def _use_what_is_paid_for(books: Books) -> None:
-    """An answer that came too late counts after all, if its item has room again."""
-    spare = Answer.objects.filter(
-        item__in=books.study.items.with_room().values("pk"),
-        state=Answer.State.SURPLUS,
-        repeat=0,
-        assignment__state__in=Assignment.CONFIRMED,
-    )
-    tasks = books.study.assignments.filter(pk__in=spare.values("assignment"))
-    for task in tasks.select_related("annotator"):
-        books.tally.recount(task.annotator, task)
-    books.tally.flush()
 
 
 def _hold_reported_items(study: Study) -> None:
@@ -84,7 +71,9 @@ def _hold_reported_items(study: Study) -> None:
 
 def _plan_places(books: Books, buyer: _Buyer) -> None:
     campaign, study = books.campaign, books.study
-    room = study.items.with_room().aggregate(total=Sum(_ROOM), deepest=Max(_ROOM))
+    room = study.items.with_room().aggregate(
+        total=Sum(_ROOM), deepest=Max(_ROOM), items=Count("id")
+    )
     current = campaign.postings.exclude(state=State.ENDED)
     live = study.assignments.filter(state__in=Assignment.LIVE).order_by()
     claimed = dict(live.values_list("posting").annotate(Count("id")))
@@ -101,7 +90,11 @@ def _plan_places(books: Books, buyer: _Buyer) -> None:
         posting.state = State.OPEN
     # Each place is another person, so an item that lacks three answers needs three places.
     needed = max(math.ceil(room["total"] / campaign.size), room["deepest"])
-    needed -= sum(max(n, 0) for *_, n in unclaimed)
+    on_offer = sum(max(n, 0) for *_, n in unclaimed)
+    if form_of(study) and (on_offer or claimed):
+        # A short task costs as much as a full one, and the work under way may yet fill it.
+        needed = room["total"] // campaign.size if room["items"] >= campaign.size else 0
+    needed -= on_offer
     if needed <= 0:
         return
     if not marketplace_named(campaign.channel).rules.one_posting:
@@ -114,7 +107,14 @@ def _plan_places(books: Books, buyer: _Buyer) -> None:
         buyer.add([], needed)
 
 
+def is_between_rounds(campaign: Campaign) -> bool:
+    """No fixed task is out. Items that reopen wait until then, so that they fill whole tasks."""
+    return not campaign.postings.filter(held__gt=0, tried_at__isnull=False).exists()
+
+
 def _plan_batches(books: Books, buyer: _Buyer) -> None:
+    if form_of(books.study) and not is_between_rounds(books.campaign):
+        return
     room = dict(books.study.items.with_room().values_list("number", _ROOM))
     if room and buyer.affordable(1, books.campaign.cost):
         _extend_batches(books, buyer, room)

@@ -6,6 +6,7 @@ from django.db.models import F, Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 
+from annotation.adaptive import form_of
 from annotation.campaigns import places
 from annotation.campaigns.books import Books, OverCap, open_books
 from annotation.campaigns.contact import Contact
@@ -41,6 +42,10 @@ def bar_people(contact: Contact) -> bool:
     shares = confirmed.values("annotator").annotate(items_taken=Sum("size"))
     full = shares.filter(items_taken__gt=campaign.per_annotator - campaign.size).values("annotator")
     done = Q(excluded=True) | Q(stage__in=Annotator.FINISHED) | Q(pk__in=full)
+    if campaign.batched and form_of(study) and places.is_between_rounds(campaign):
+        # The next round's tasks are new to the marketplace, which would sell them the same items.
+        unsettled = study.items.to_buy().filter(counted__lt=F("quota"))
+        done |= Q(pk__in=study.answers.filter(item__in=unsettled).values("annotator"))
     others = Annotator.objects.filter(study__in=campaign.apart_from.values("pk"))
     wanted = {
         pseudonym

@@ -61,6 +61,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def with_room(self) -> Self:
         return self.filter(role=Item.Role.ASKED, taken__lt=F("quota"))
 
+    def to_buy(self) -> Self:
+        """Those that this study's own crowd answers, now or later."""
+        return self.filter(role__in=[Item.Role.ASKED, Item.Role.LATER, Item.Role.HELD])
+
 
 class Item(models.Model):
     """What an annotator sees. Generations that look the same share one."""
@@ -127,6 +131,18 @@ class ItemSource(models.Model):
 
     def __str__(self) -> str:
         return f"generation {self.generation_id} as item {self.item_number}"
+
+
+class CrowdFit(models.Model):
+    """What adaptive collection's stronger form knows of a study's annotators."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="+")
+    stamp = models.CharField(max_length=16)  # new with each fit, so that processes can keep a copy
+    answers = models.PositiveIntegerField()  # that counted at the time
+    crowds: models.JSONField[dict[str, Any]] = models.JSONField()  # by question
+
+    def __str__(self) -> str:
+        return f"fit on {self.answers} answers"
 
 
 class Event(models.Model):

@@ -6,6 +6,7 @@ from typing import Any
 from annotation.campaigns.requests import request_sync
 from annotation.campaigns.selectors import needs_attention
 from annotation.models import Study
+from annotation.savings import savings_in_words, savings_of
 from annotation.selectors import describe
 from config.cli.following import run_job
 from config.cli.output import Said
@@ -45,8 +46,8 @@ def status_text(facts: dict[str, Any]) -> str:
 
 def status(study: Study, warnings: Sequence[str] = ()) -> Said:
     study.refresh_from_db()
-    facts = describe(study)
-    lines = [status_text(facts)]
+    facts = describe(study) | savings_of(study)
+    lines = [status_text(facts), *savings_in_words(facts)]
     if study.simulated and study.channel and study.original.on_marketplace:
         live = describe(study.original)
         places = counted(live["open_places"], "place")
