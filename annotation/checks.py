@@ -6,13 +6,16 @@ from typing import Any
 
 from django.conf import settings
 
+from annotation.attention import attention_checks
+from annotation.campaigns import yahoo_rows
 from annotation.models import Item, Study
-from annotation.wording import attention_checks
+from annotation.questions import task_of
 from tacomet.errors import InputError, quoted
 from tacomet.gold import Check, read_gold
 from tacomet.hashing import hash_value
 from tacomet.languages import readable
 from tacomet.tables import TableFile
+from tacomet.tasks import PRESETS
 from tacomet.terms import Terms
 
 USUAL_EVERY = 20
@@ -20,16 +23,20 @@ NO_CHECKS: dict[str, Any] = {"mixed": [], "qualification": [], "every": 0, "excl
 
 
 def checks_for(study: Study, terms: Terms, gold: TableFile | None, *, paid: bool) -> list[Check]:
-    checks = read_gold(gold, study.task) if gold else []
+    task = task_of(study)
+    if terms.layout == "yahoo" and not paid:
+        yahoo_rows.check_fits(study)
+    outputs = study.lineage.get("columns", {}).get("output", ())
+    checks = read_gold(gold, task, outputs) if gold else []
     if terms.check_every == 0:
         if any(check.use != "qualification" for check in checks):
             raise InputError("check_every: 0 would leave the gold items out")
     elif (paid or gold or terms.check_every) and not any(c.use == "attention" for c in checks):
-        checks += attention_checks(study.language, study.task)
-    hashes = {hash_value(_content(study, check)): check for check in checks}
+        checks += attention_checks(study)
+    hashes = [hash_value(_content(study, check)) for check in checks]
     if same := study.items.filter(content_hash__in=hashes, quota__gt=0).first():
         raise InputError(
-            f"gold: {quoted(hashes[same.content_hash].tail)} is an item of the study itself, "
+            f"gold: {quoted(same.content[task.outputs[0]])} is an item of the study itself, "
             "and gold must not enter its figures"
         )
     return checks
@@ -60,8 +67,10 @@ def install(study: Study, checks: Sequence[Check], terms: Terms) -> None:
 
 
 def _content(study: Study, check: Check) -> dict[str, str]:
-    head, tail = (readable(text, study.language) for text in (check.head, check.tail))
-    return {"head": head, "relation": check.relation, "tail": tail}
+    """Generations are shown tidied, so their checks are too. A table's texts stay as they are."""
+    if study.task not in PRESETS:
+        return check.content
+    return {column: readable(text, study.language) for column, text in check.content.items()}
 
 
 def planned(study: Study) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from annotation.models import Annotator, Answer, Assignment, Item, Study
+from annotation.questions import item_length, scales_of, task_of, values_by_question
+from annotation.tasks import as_entered
 from tacomet.gold import passes
 from tacomet.stats.flags import Flag, Work, agreement_flags, conduct_flags
 
@@ -24,14 +26,18 @@ def vouched_answers(study: Study, annotators: Sequence[Annotator] | None) -> Que
 
 def work_of(study: Study, annotators: Sequence[Annotator] | None = None) -> dict[int, Work]:
     """By annotator. With no annotators named, for all of them."""
-    work: dict[int, Work] = defaultdict(Work)
+    work: dict[int, Work] = defaultdict(lambda: Work(characters=item_length(study)))
+    task = task_of(study)
+    needed = [question for question in task.questions if not question.optional]
+    keyed = [question for question in needed if question.kind != "text"] or needed
     answers = vouched_answers(study, annotators)
     given = answers.exclude(state=State.CHECK).values_list("annotator", "state", "entered")
     for pk, state, entered in given.iterator(10_000):
         if state == State.REPORTED:
             work[pk].reported += 1
         else:
-            work[pk].entered.append(entered)
+            each, _ = as_entered(task, entered)
+            work[pk].entered.append(", ".join(each[question.name] for question in keyed))
     checks = answers.filter(state=State.CHECK).exclude(item__role=Item.Role.QUALIFICATION)
     marked = checks.values_list("annotator", "item__role", "item__expected", "value")
     for pk, role, expected, value in marked:
@@ -49,7 +55,7 @@ def work_of(study: Study, annotators: Sequence[Annotator] | None = None) -> dict
 
 
 def conduct(study: Study, work: Work) -> list[Flag]:
-    return conduct_flags(study.task, work)
+    return conduct_flags(task_of(study).questions, work)
 
 
 def flags_of(study: Study, annotator: Annotator | None = None) -> dict[int, list[Flag]]:
@@ -58,15 +64,24 @@ def flags_of(study: Study, annotator: Annotator | None = None) -> dict[int, list
     judged = vouched_answers(study, only).filter(state__in=[State.COUNTED, State.EXCLUDED])
     counted = study.answers.filter(state=State.COUNTED)
     counted = counted if annotator is None else counted.filter(item__in=judged.values("item"))
-    by_item: dict[int, dict[int, Any]] = defaultdict(dict)
-    for item, pk, value in counted.values_list("item", "annotator", "value").iterator(10_000):
-        by_item[item][pk] = value
+    questions, scales = task_of(study).questions, scales_of(study)
+    by_item: dict[tuple[int, str], dict[int, Any]] = defaultdict(dict)
+    for item, pk, stored in counted.values_list("item", "annotator", "value").iterator(10_000):
+        for name, value in values_by_question(scales, stored).items():
+            by_item[item, name][pk] = value
     pairs = defaultdict(list)
-    for item, pk, value in judged.values_list("item", "annotator", "value").iterator(10_000):
-        pairs[pk].append((value, [v for other, v in by_item[item].items() if other != pk]))
+    for item, pk, stored in judged.values_list("item", "annotator", "value").iterator(10_000):
+        for name, value in values_by_question(scales, stored).items():
+            others = [v for other, v in by_item[item, name].items() if other != pk]
+            pairs[pk, name].append((value, others))
     flags: dict[int, list[Flag]] = defaultdict(list)
     for pk, work in work_of(study, only).items():
-        flags[pk] = conduct(study, work) + agreement_flags(study.task, pairs[pk])
+        apart = [
+            f"{question.name}: " * (len(questions) > 1) + flag.evidence
+            for question in questions
+            for flag in agreement_flags(question, pairs[pk, question.name])
+        ]
+        flags[pk] = conduct(study, work) + [Flag("agreement", "; ".join(apart))] * bool(apart)
     return flags
 
 

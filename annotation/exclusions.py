@@ -10,6 +10,7 @@ from annotation.campaigns.books import campaign_of, wake
 from annotation.counting import Tally
 from annotation.locking import locked
 from annotation.models import Annotator, Assignment, Bonus, Campaign, Item, Person, Posting, Study
+from annotation.questions import task_of
 from tacomet.errors import InputError, quoted
 from tacomet.stats.flags import Work, grounds_to_exclude
 
@@ -53,7 +54,7 @@ def include(study: Study, annotator: Annotator) -> None:
 
 def exclude_by_rule(tally: Tally, annotator: Annotator, work: Work) -> None:
     applies = checks.planned(annotator.study)["exclude"] and not annotator.reviewed
-    flags = grounds_to_exclude(annotator.study.task, work)
+    flags = grounds_to_exclude(task_of(annotator.study).questions, work)
     if applies and flags and not annotator.excluded:
         reason = f"by the plan's rule: {'; '.join(flag.evidence for flag in flags)}"
         _set_excluded(tally, annotator, True, reason)

@@ -6,8 +6,10 @@ from typing import Any
 from annotation import checks, notes
 from annotation.models import Annotator, Item
 from annotation.pool import Shown
+from annotation.presenting import is_swapped
+from annotation.questions import task_of
 from annotation.seats import Seat, record_check, shown_item
-from annotation.tasks import TASKS, UnusableReply
+from annotation.tasks import UnusableReply, read_reply
 from tacomet.gold import passes
 
 Page = tuple[str, dict[str, Any]]  # a template's name and what it shows
@@ -38,6 +40,8 @@ def advance(seat: Seat, form: Mapping[str, str]) -> Page:
         return "instructions", {}
     page = (_qualify(seat, form) if seat.stage == Stage.QUALIFYING else None) or _work(seat, form)
     page[1]["commented"] = step == "comment"
+    if item := page[1].get("item"):
+        page[1]["swapped"] = is_swapped(seat.study, seat.pseudonym, item.number)
     return page
 
 
@@ -48,15 +52,14 @@ def _answered_number(form: Mapping[str, str]) -> int | None:
 
 
 def _again(item: Shown, form: Mapping[str, str], error: UnusableReply) -> dict[str, Any]:
-    kept = {"amount": form.get("amount", ""), "unit": form.get("unit")}
-    return {"item": item, "problem": error.problem} | kept
+    return {"item": item, "problems": error.problems, "form": form}
 
 
 def _work(seat: Seat, form: Mapping[str, str]) -> Page:
     if (number := _answered_number(form)) and (item := seat.unanswered(number)):
         if form["step"] == "answer":
             try:
-                seat.record(item, TASKS[seat.study.task](form))
+                seat.record(item, read_reply(task_of(seat.study), form))
             except UnusableReply as error:
                 return "item", _again(item, form, error) | {"progress": seat.progress()}
         elif form.get("report") in notes.REPORTS:
@@ -84,7 +87,7 @@ def _qualify(seat: Seat, form: Mapping[str, str]) -> Page | None:
     if _answered_number(form) != item.number:
         return "item", facts
     try:
-        reply = TASKS[study.task](form)
+        reply = read_reply(task_of(study), form)
     except UnusableReply as error:
         return "item", facts | _again(item, form, error)
     record_check(seat.annotator, item, study.task, reply)

@@ -4,7 +4,12 @@ from accounts.forms import StepForm, name_field
 from annotation.building import create_study
 from annotation.models import Study
 from annotation.systems import System
+from annotation.table_studies import create_table_study
+from tacomet.errors import InputError
 from tacomet.options import StudyOptions
+from tacomet.questions import KINDS
+from tacomet.tables import TableFile, check_size
+from tacomet.task_files import QuickTask, read_task
 
 
 class StudyForm(StepForm):
@@ -33,6 +38,47 @@ class StudyForm(StepForm):
         options = StudyOptions.checked(self.given_options())
         created = create_study(
             list(given["generations"]), given["task"], options, name=given["name"]
+        )
+        self.warnings = tuple(created.warnings)
+        return created.study
+
+
+class _TableSettings(StudyOptions, QuickTask):
+    pass
+
+
+class TableStudyForm(StepForm):
+    title = "Make a study from a table"
+    introduction = (
+        "People judge the texts of any table. Give a task file, or else say here what to show "
+        "and ask one question. Nobody sees the study until you launch it."
+    )
+    options_class = _TableSettings
+    main_options = ("question", "options", "show", "output", "system", "answers", "sample")
+
+    name = name_field()
+    file = forms.FileField(label="Table", help_text="CSV, TSV, JSONL or Excel.")
+    task = forms.FileField(
+        label="Task file", required=False, help_text="A TOML file, which can ask several questions."
+    )
+    kind = forms.ChoiceField(
+        label="Or one question, of this kind",
+        choices=[("", "none"), *((kind, kind) for kind in KINDS)],
+        required=False,
+    )
+
+    def start(self) -> Study:
+        kind, upload = self.cleaned_data["kind"], self.cleaned_data["task"]
+        if bool(kind) == bool(upload):
+            raise InputError("task: give either a task file or the kind of one question")
+        if upload:
+            check_size(upload.name, upload.size)
+        given = self.given_options()
+        quick = QuickTask.checked({key: given.pop(key, None) for key in QuickTask.model_fields})
+        task = read_task(kind or TableFile(upload.name, upload.read()), quick)
+        created = create_table_study(
+            *(self.project, self.uploaded_table(), task, StudyOptions.checked(given)),
+            name=self.cleaned_data["name"],
         )
         self.warnings = tuple(created.warnings)
         return created.study

@@ -2,32 +2,45 @@
 
 import math
 import threading
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
-from annotation.models import Campaign, Item
+from annotation.models import Campaign, Study
+from annotation.presenting import item_texts, item_view
+from annotation.questions import task_of
+from tacomet.gold import Right, expectations
+from tacomet.questions import Question
 
 
 class AnswerKey:
     def __init__(self) -> None:
-        self._answers: dict[tuple[str, str, str], Mapping[str, str]] = {}
+        self._answers: dict[frozenset[str], dict[str, str]] = defaultdict(dict)
         self._studies: set[int] = set()
         self._lock = threading.Lock()
 
-    def __call__(self, task: str, head: str, tail: str) -> Mapping[str, str] | None:
+    def __call__(self, texts: Sequence[str]) -> Mapping[str, str]:
         with self._lock:
             practising = Campaign.objects.filter(environment="practice")
-            if new := set(practising.values_list("pk", flat=True)) - self._studies:
-                self._learn(new)
-            return self._answers.get((task, head, tail))
+            new = set(practising.values_list("pk", flat=True)) - self._studies
+            for study in Study.objects.filter(pk__in=new).order_by("id"):
+                self._learn(study)
+            self._studies |= new
+            return self._answers.get(frozenset(texts), {})
 
-    def _learn(self, studies: set[int]) -> None:
-        checks = Item.objects.filter(study__in=studies, quota=0).order_by("id")
-        for task, shown, expected in checks.values_list("study__task", "content", "expected"):
-            assert expected is not None
-            if "answer" in expected:
-                answer = {"answer": expected["answer"]}
-            else:
-                middle = math.sqrt(expected["low"] * expected["high"])
-                answer = {"amount": f"{middle:.3f}", "unit": "seconds"}
-            self._answers[task, shown["head"], shown["tail"]] = answer
-        self._studies |= studies
+    def _learn(self, study: Study) -> None:
+        task = task_of(study)
+        for content, expected in study.items.filter(quota=0).values_list("content", "expected"):
+            view = item_view(task, item_texts(task, content))
+            known = self._answers[frozenset(text for _, text in view["fields"] + view["sides"])]
+            for question, right in expectations(task, expected or {}):
+                prefix = task.prefix(question)
+                known |= {prefix + name: text for name, text in _fields(question, right).items()}
+
+
+def _fields(question: Question, right: Right) -> dict[str, str]:
+    if question.kind == "interval":
+        return {"amount": f"{math.sqrt(right['low'] * right['high']):.3f}", "unit": "seconds"}
+    if question.kind == "text":
+        return {"written": right["written"]}
+    name = "amount" if question.kind == "number" else "answer"
+    return {name: str(right["answer"] if "answer" in right else right["low"])}

@@ -1,37 +1,34 @@
-"""An item as the question template needs it, for hosted and self-contained pages alike."""
+"""What a study asks, and what its stored answers mean."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotation.models import Study
-from annotation.tasks import UNITS
-from annotation.wording import interface_words
-from tacomet.judgements import Scale
-from tacomet.quadruples import DIRECTION_OF
-
-_UNIT_KEYS = list(zip(UNITS, "smhdwo", strict=True))
+from tacomet.judgements import FIRST, SECOND, Scale
+from tacomet.tasks import Task
 
 
-def page_facts(study: Study) -> dict[str, Any]:
-    words = study.plan["words"]
-    units = [(unit, words["units"][unit], key) for unit, key in _UNIT_KEYS if "units" in words]
-    return {"study": study, "words": words, "says": interface_words(study.language), "units": units}
+def task_of(study: Study) -> Task:
+    """Kept on the instance, since its plan never changes and every answer needs it."""
+    kept = vars(study)
+    if "_task" not in kept:
+        kept["_task"] = Task.model_validate(study.plan["words"])
+    task: Task = kept["_task"]
+    return task
 
 
-def question_of(study: Study, content: Mapping[str, str]) -> dict[str, str]:
-    words, direction = study.plan["words"], DIRECTION_OF[content["relation"]]
-    return {
-        "head": content["head"],
-        "lead": words["leads"][direction],
-        "tail": content["tail"],
-        "question": words["questions"][direction],
-    }
+def item_length(study: Study) -> int:
+    """The mean, in characters. Zero for generations, which are a sentence or two."""
+    return int(study.lineage.get("item_characters", 0))
+
+
+def assumed_seconds(study: Study) -> float:
+    """For an item, until a pilot measures it."""
+    return task_of(study).assumed_seconds(item_length(study), study.language)
 
 
 def scales_of(study: Study) -> list[Scale]:
-    if study.task == "validity":
-        return [Scale("validity", "yes-no", ("valid", "invalid"))]
-    return [Scale("interval", "interval")]
+    return [question.scale for question in task_of(study).questions]
 
 
 def values_by_question(scales: Sequence[Scale], stored_value: Any) -> Mapping[str, str | float]:
@@ -40,13 +37,39 @@ def values_by_question(scales: Sequence[Scale], stored_value: Any) -> Mapping[st
 
 
 def shown_texts(study: Study, content: Mapping[str, str]) -> dict[str, str]:
-    """By label, as annotators read them."""
-    shown = question_of(study, content)
-    return {study.plan["words"]["event"]: shown["head"], shown["lead"]: shown["tail"]}
+    """By label, as annotators read them. A pair's sides are in the item's own order."""
+    task = task_of(study)
+    texts: dict[str, str] = {}
+    for shown in task.show:
+        label = task.worded(shown.label, content)
+        label += f" ({shown.column})" * (label in texts)
+        if task.compares and shown.column == task.output:
+            texts |= {f"{label} ({side})": content[side] for side in (FIRST, SECOND)}
+        else:
+            texts[label] = content[shown.column]
+    return texts
 
 
 def asked_in_words(study: Study) -> list[str]:
     """Each question with its options, as annotators read it."""
-    words = study.plan["words"]
-    options = " / ".join((words.get("units") or words["choices"]).values())
-    return [f"{text} ({options})" for text in words["questions"].values()]
+    asked = []
+    for question in task_of(study).questions:
+        options = " / ".join(question.labels.values()) or question.bounds
+        texts = [question.text] if isinstance(question.text, str) else question.text.values()
+        asked += [f"{text} ({options})" if options else text for text in texts]
+    return asked
+
+
+def instructions_in_words(study: Study) -> list[str]:
+    """In the order of the instructions page, its examples too."""
+    task = task_of(study)
+    paragraphs = list(task.instructions)
+    for each in task.examples:
+        shown = [labelled(*pair) for pair in shown_texts(study, each.shown).items()]
+        answer = f"{task.captions['example_answer']} {each.answer}"
+        paragraphs.append(". ".join([*shown, answer, each.why]).strip())
+    return paragraphs
+
+
+def labelled(label: str, text: str) -> str:
+    return f"{label}{'' if label.endswith(tuple('?？:：')) else ':'} {text}"

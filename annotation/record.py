@@ -1,7 +1,6 @@
 """Gathering the record of how a study was run, in a fixed number of queries."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q, Sum
@@ -22,7 +21,7 @@ from annotation.models import (
     LedgerEntry,
     Study,
 )
-from annotation.questions import asked_in_words
+from annotation.questions import asked_in_words, instructions_in_words
 from annotation.wording import interface_words
 from tacomet.paper.record import Checks, Counts, Pay, Rate, Record, Recruitment, Wording
 
@@ -99,23 +98,11 @@ def _wording(study: Study, campaign: Campaign | None) -> Wording:
         consent.append(interface_words(study.language)["paid_consent"])
     return Wording(
         language=study.get_language_display(),
-        instructions=list(_instructions(study.plan["words"])),
+        instructions=instructions_in_words(study),
         questions=asked_in_words(study),
         consent="\n\n".join(consent),
         agreed_by=_agreed_by(study, campaign),
     )
-
-
-def _instructions(words: dict[str, Any]) -> Iterator[str]:
-    """In the order of the instructions page."""
-    yield from words["instructions"]
-    if people := words.get("people"):
-        yield people
-    for each in words.get("examples", ()):
-        yield (
-            f"{words['event']}: {each['head']}. {words['leads'][each['direction']]} "
-            f"{each['tail']}. {words['example_answer']} {each['answer']}. {each['why']}"
-        )
 
 
 def _agreed_by(study: Study, campaign: Campaign | None) -> str | None:

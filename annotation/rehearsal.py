@@ -1,13 +1,13 @@
 """Answering a copy of a study with simulated annotators, to try everything after it for free.
 
-They do not read. For an interval they scatter around what the item's generations were given, and
-they find three items in four valid. So their figures say nothing about a system's quality.
+They do not read. For an interval they scatter around what the item's outputs were given, and
+otherwise around a random answer. So their figures say nothing about a system's quality.
 """
 
 import math
 import random
 from collections import defaultdict
-from itertools import count
+from itertools import chain, count
 from statistics import fmean
 from typing import Any
 
@@ -16,11 +16,12 @@ from annotation.annotators import enrol
 from annotation.building import copy_of
 from annotation.models import Study
 from annotation.pool import Shown, locked_pool
+from annotation.questions import task_of
 from annotation.selectors import status_of
-from annotation.tasks import TASKS, UNITS, Reply
+from annotation.tasks import SWAPPED, Reply, read_reply
 from tacomet.errors import InputError
 from tacomet.intervals import SECONDS_IN
-from tacomet.stats.human import INVALID, VALID
+from tacomet.simulated import Control, careful_fields, hidden_for
 from worker.bulk import hidden
 from worker.kinds import JobKind
 from worker.models import Job
@@ -29,8 +30,7 @@ from worker.services import request_job
 
 REHEARSE = JobKind("rehearse", "annotation.rehearsal.rehearse", Job.Queue.DEFAULT)
 
-_ITEM_SPREAD, _ANNOTATOR_SPREAD = 3.0, 1.0  # standard deviations of the natural log of seconds
-_VALID_SHARE, _SLIP_RATE = 0.75, 0.1
+_ITEM_SPREAD = 3.0  # the standard deviation of the natural log of seconds
 _ANSWERS_IN_A_TRANSACTION = 50
 
 
@@ -74,20 +74,27 @@ def _answer_everything(run: Run, copy: Study, crowd: _Crowd) -> None:
 class _Crowd:
     def __init__(self, study: Study) -> None:
         self.random = random.Random(study.plan["options"]["seed"])
-        self._task = study.task
-        logs = defaultdict(list)
-        for number, seconds in study.sources.values_list("item_number", "generation__seconds"):
-            logs[number].append(math.log(seconds or SECONDS_IN["hour"]))
-        numbers = range(1, study.item_count + 1)
-        self._log_seconds = {n: self.random.gauss(fmean(logs[n]), _ITEM_SPREAD) for n in numbers}
-        self._is_valid = {n: self.random.random() < _VALID_SHARE for n in numbers}
+        self._task = task_of(study)
+        self._logs = defaultdict(list)
+        for number, seconds in chain(
+            study.sources.values_list("item_number", "generation__seconds"),
+            study.table_rows.values_list("item_number", "given_seconds"),
+        ):
+            self._logs[number].append(math.log(seconds or SECONDS_IN["hour"]))
+        self._hidden: dict[tuple[int, str], float] = {}
 
     def reply(self, number: int) -> Reply:
         """What the form would send, read as a person's form is."""
-        says_valid = self._is_valid[number] != (self.random.random() < _SLIP_RATE)
-        seconds = math.exp(self.random.gauss(self._log_seconds[number], _ANNOTATOR_SPREAD))
-        seconds = min(max(seconds, 1), SECONDS_IN["year"])
-        unit = next(unit for unit in reversed(UNITS) if SECONDS_IN[unit[:-1]] <= seconds)
-        amount = round(seconds / SECONDS_IN[unit[:-1]])
-        form = {"amount": str(amount), "unit": unit, "answer": VALID if says_valid else INVALID}
-        return TASKS[self._task](form)
+        form = {SWAPPED: self.random.choice(["yes", "no"])}
+        for question in self._task.questions:
+            if (key := (number, question.name)) not in self._hidden:
+                self._hidden[key] = self._draw(number, question.kind)
+            control = Control(question.kind, question.values, question.low, question.high)
+            fields = careful_fields(control, self._hidden[key], self.random)
+            form |= {self._task.prefix(question) + name: text for name, text in fields.items()}
+        return read_reply(self._task, form)
+
+    def _draw(self, number: int, kind: str) -> float:
+        if kind != "interval":
+            return self.random.random()
+        return hidden_for(math.exp(self.random.gauss(fmean(self._logs[number]), _ITEM_SPREAD)))

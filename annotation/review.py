@@ -10,8 +10,10 @@ from annotation import evidence
 from annotation.campaigns.bonuses import PAID_BY_BONUS
 from annotation.models import Annotator, Answer, Assignment, Item, Study
 from annotation.notes import REPORTS
-from annotation.questions import question_of
-from tacomet.gold import passes
+from annotation.presenting import item_texts
+from annotation.questions import scales_of, shown_texts, task_of, values_by_question
+from annotation.tasks import as_entered
+from tacomet.gold import expectations, passes
 from tacomet.stats.flags import Flag
 
 State = Assignment.State
@@ -74,35 +76,51 @@ def reported_items(study: Study) -> list[dict[str, Any]]:
     times = dict(notes.values_list("item").annotate(Count("annotator", distinct=True)))
     items = study.items.filter(Q(pk__in=notes.values("item")) | Q(role=Item.Role.WITHDRAWN))
     rows = [
-        {"number": item.number, "role": item.role, "reports": times.get(item.pk, 0)}
-        | {"is_check": not item.quota}
-        | question_of(study, item.content)
+        item_texts(task_of(study), item.content)
+        | {"number": item.number, "role": item.role, "reports": times.get(item.pk, 0)}
+        | {"is_check": not item.quota, "shown": shown_texts(study, item.content)}
         for item in items
     ]
     return sorted(rows, key=lambda row: -row["reports"])
 
 
 class Shown(NamedTuple):
-    question: dict[str, str]
+    shown: dict[str, str]
     answer: Answer
-    others: list[str]
+    given: list[str]  # a line for each question
+    beside: list[str]  # the others' answers, or what a check expects
     passed: bool | None  # for a check
 
 
 def with_context(study: Study, answers: list[Answer]) -> list[Shown]:
     """Each answer beside the others' to that item, or beside what a check expects."""
-    counted = Answer.objects.filter(item__in=[a.item_id for a in answers], state="counted")
-    others = defaultdict(list)
-    for item, annotator, entered in counted.values_list("item", "annotator", "entered"):
-        others[item].append((annotator, entered))
-    return [
-        Shown(
-            question_of(study, answer.item.content),
-            answer,
-            [entered for who, entered in others[answer.item_id] if who != answer.annotator_id],
-            passes(expected, answer.value)
-            if answer.state == Answer.State.CHECK and (expected := answer.item.expected)
-            else None,
-        )
-        for answer in answers
-    ]
+    task, by_item = task_of(study), defaultdict(list)
+    for each in Answer.objects.filter(item__in=[a.item_id for a in answers], state="counted"):
+        by_item[each.item_id].append((each.annotator_id, _readable(study, each)))
+    rows = []
+    for answer in answers:
+        passed = None
+        beside = [given for who, given in by_item[answer.item_id] if who != answer.annotator_id]
+        if answer.state == Answer.State.CHECK and (expected := answer.item.expected):
+            passed, rights = passes(expected, answer.value), expectations(task, expected)
+            beside = [{q.name: right.get("text") or right["answer"] for q, right in rights}]
+        shown, given = shown_texts(study, answer.item.content), [_readable(study, answer)]
+        rows.append(Shown(shown, answer, _lines(study, given), _lines(study, beside), passed))
+    return rows
+
+
+def _readable(study: Study, answer: Answer) -> dict[str, str]:
+    """As entered, but a preference names the side, since A is not the same for everyone."""
+    task = task_of(study)
+    entered, _ = as_entered(task, answer.entered)
+    for question in task.questions:
+        if question.kind == "preference" and question.name in entered:
+            side = values_by_question(scales_of(study), answer.value)[question.name]
+            entered[question.name] = str(side)
+    return entered
+
+
+def _lines(study: Study, answers: list[dict[str, str]]) -> list[str]:
+    names = [question.name for question in task_of(study).questions]
+    listed = {name: ", ".join(each[name] for each in answers if name in each) for name in names}
+    return [f"{name}: " * (len(names) > 1) + text for name, text in listed.items() if text]

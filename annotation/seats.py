@@ -40,6 +40,7 @@ def record_check(annotator: Annotator, item: Shown, task: str, reply: Reply | No
 
 class Seat(ABC):
     study: Study
+    pseudonym: str
     completion_code = ""
 
     @property
@@ -75,7 +76,7 @@ class Seat(ABC):
 
 class LinkSeat(Seat):
     def __init__(self, study: Study, pool: Pool, who: Participant, pseudonym: str) -> None:
-        self.study, self._pool, self._who, self._pseudonym = study, pool, who, pseudonym
+        self.study, self._pool, self._who, self.pseudonym = study, pool, who, pseudonym
         self.completion_code = who.completion_code
 
     @cached_property
@@ -99,7 +100,7 @@ class LinkSeat(Seat):
 
     def _due_check(self) -> int | None:
         who = self._who
-        return checks.due_check(self.study, self._pseudonym, who.answered, who.checks_answered)
+        return checks.due_check(self.study, self.pseudonym, who.answered, who.checks_answered)
 
     def unanswered(self, number: int) -> Shown | None:
         if number > self.study.item_count and number == self._due_check():
@@ -141,6 +142,7 @@ class PaidSeat(Seat):
     def __init__(self, books: Books, assignment: Assignment) -> None:
         self.study, self._books, self.assignment = books.study, books, assignment
         assignment.study = books.study
+        self.pseudonym = assignment.annotator.pseudonym
 
     @property
     def annotator(self) -> Annotator:

@@ -1,6 +1,6 @@
 """Reading a study: how far it is, and its answers as a table."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,12 +11,10 @@ from django.utils import timezone
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign
 from annotation.models import Answer, Assignment, Item, Person, Study
+from annotation.questions import scales_of, task_of, values_by_question
+from annotation.tasks import as_entered
 from tacomet.tables import Cell
-
-ANSWER_COLUMNS = (
-    *("item", "annotator", "answer", "entered", "head", "relation", "tail", "question", "state"),
-    *("shown_at", "answered_at", "completion_code", "simulated"),
-)
+from tacomet.tasks import PRESETS
 
 
 @dataclass(frozen=True)
@@ -67,10 +65,30 @@ def is_full(study: Study) -> bool:
     return not has_room and not study.leases.exclude(expires_at=None).exists()
 
 
+def answer_columns(study: Study) -> tuple[str, ...]:
+    """A table's own columns get a prefix, since one may well be named `question` or `answer`."""
+    task, is_preset = task_of(study), study.task in PRESETS
+    shown = task.columns if is_preset else [f"shown_{column}" for column in task.columns]
+    hidden = ("first_system", "second_system", "side_a") if task.compares else ("system",)
+    return (
+        *("item", "annotator", "answer", "entered", *shown, "question", "state"),
+        *(
+            "shown_at",
+            "answered_at",
+            "completion_code",
+            "simulated",
+            *(() if is_preset else hidden),
+        ),
+    )
+
+
 def answers_table(
     study: Study, *, everything: bool = False, platform_ids: bool = False
 ) -> Iterator[tuple[Cell, ...]]:
-    """The answers that count or, with `everything`, all to its items that were not withdrawn."""
+    """The answers that count or, with `everything`, all to its items that were not withdrawn.
+
+    Each question that was answered has a row.
+    """
     State = Answer.State
     states = [State.COUNTED, *[State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED] * everything]
     answers = study.answers.filter(state__in=states).exclude(item__role=Item.Role.WITHDRAWN)
@@ -78,10 +96,24 @@ def answers_table(
     names = dict(people.values_list("pseudonym", "platform_id")) if platform_ids else {}
     rows = answers.order_by("item__number", "id").values_list(
         *("item__number", "annotator__pseudonym", "value", "entered", "item__content"),
-        *("question", "state", "shown_at", "answered_at", "annotator__completion_code"),
+        *("state", "shown_at", "answered_at", "annotator__completion_code"),
     )
-    for *answer, shown, question, state, shown_at, answered_at, code in rows.iterator(10_000):
-        answer[1] = names.get(answer[1], answer[1])
-        texts = shown["head"], shown["relation"], shown["tail"]
-        times = (moment.isoformat(timespec="milliseconds") for moment in (shown_at, answered_at))
-        yield *answer, *texts, question, state, *times, code, study.simulated
+    task, scales, systems = task_of(study), scales_of(study), _systems_by_item(study)
+    columns = task.columns
+    for number, who, stored, typed, shown, state, *moments, code in rows.iterator(10_000):
+        entered, side_a = as_entered(task, typed)
+        values, texts = values_by_question(scales, stored), [shown[column] for column in columns]
+        times = (moment.isoformat(timespec="milliseconds") for moment in moments)
+        hidden = (*systems[number], side_a) if task.compares else systems.get(number, ())[:1]
+        rest = state, *times, code, study.simulated, *hidden
+        for name, text in entered.items():
+            yield number, names.get(who, who), values[name], text, *texts, name, *rest
+
+
+def _systems_by_item(study: Study) -> dict[int, tuple[str, ...]]:
+    """Of a table: each item's systems, and those of its second side, in step."""
+    rows = study.original.table_rows.exclude(item_number=None)
+    sides: dict[int, dict[tuple[str, str], None]] = defaultdict(dict)
+    for number, system, rival in rows.values_list("item_number", "system", "rival"):
+        sides[number or 0][system, rival] = None
+    return {n: tuple(map("; ".join, zip(*each, strict=True))) for n, each in sides.items()}

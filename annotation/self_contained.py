@@ -9,25 +9,29 @@ from django.conf import settings
 from django.template.loader import render_to_string
 
 from annotation.models import Item, Study
-from annotation.questions import page_facts, question_of
-
-SLOT_FIELDS = ("head", "lead", "tail", "question", "off")
+from annotation.presenting import examples_of, expected_view, item_texts, item_view, page_facts
+from annotation.questions import task_of
 
 
 def task_page(study: Study, contents: Sequence[Mapping[str, str]], hand_off: str) -> str:
-    return _render(study, [question_of(study, content) for content in contents], hand_off)
+    return _render(study, [item_texts(task_of(study), content) for content in contents], hand_off)
 
 
 def batch_template(study: Study, slots: int) -> str:
     """For MTurk's batch upload, which fills `${head_1}` and the like from each row of a file."""
-    blanks = [{name: f"${{{name}_{n}}}" for name in SLOT_FIELDS} for n in range(1, slots + 1)]
+    names = [*item_texts(task_of(study), study.items.get(number=1).content), "off"]
+    blanks = [{name: f"${{{name}_{n}}}" for name in names} for n in range(1, slots + 1)]
     page = _render(study, blanks, "https://www.mturk.com/mturk/externalSubmit", marker="${task}")
-    return re.sub(rf"\$(?=\{{(?!(({'|'.join(SLOT_FIELDS)})_\d+|task)\}}))", "&#36;", page)
+    return re.sub(rf"\$(?=\{{(?!(({'|'.join(names)})_\d+|task)\}}))", "&#36;", page)
 
 
-def _render(study: Study, questions: list[dict[str, str]], hand_off: str, marker: str = "") -> str:
+def _render(study: Study, items: list[dict[str, str]], hand_off: str, marker: str = "") -> str:
     facts: dict[str, Any] = {
-        "questions": [each | {"suffix": f"_{n}"} for n, each in enumerate(questions, start=1)],
+        "questions": [
+            item_view(task_of(study), texts, suffix=f"_{n}") | {"off": texts.get("off", "")}
+            for n, texts in enumerate(items, start=1)
+        ],
+        "examples": examples_of(study),
         "practice": _practice(study),
         "hand_off": hand_off,
         "marker": marker,
@@ -35,15 +39,23 @@ def _render(study: Study, questions: list[dict[str, str]], hand_off: str, marker
         "script": _static("self_contained.js"),
     }
     page = render_to_string("annotation/task/self_contained.html", page_facts(study) | facts)
-    return re.sub(r"\n\s+", "\n", page)
+    # MTurk's 64 KB leave no room for our own indentation, but a text keeps its line breaks.
+    return re.sub(r"(?s)(<dd>.*?</dd>)|\n\s+", lambda found: found[1] or "\n", page)
 
 
 def _practice(study: Study) -> list[dict[str, Any]]:
     """With no server to mark them, qualification items are shown with their answers folded away."""
     if not study.plan.get("checks", {}).get("qualification"):
         return []
+    task = task_of(study)
     rows = study.items.filter(role=Item.Role.QUALIFICATION).values_list("content", "expected")
-    return [{"q": question_of(study, content), "expected": expected} for content, expected in rows]
+    return [
+        {
+            "q": item_view(task, item_texts(task, shown)),
+            "expected": expected_view(task, right or {}),
+        }
+        for shown, right in rows
+    ]
 
 
 @cache

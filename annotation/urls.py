@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from accounts.pages import step_page
-from annotation.forms import StudyForm
+from annotation.forms import StudyForm, TableStudyForm
 from annotation.views import dashboard, files, link, marketplace, money, review
 
 _of_a_study = [
@@ -33,5 +33,6 @@ urlpatterns = [
     path("hooks/<slug:key>/", marketplace.webhook, name="webhook"),
     path("studies/", dashboard.study_list, name="studies"),
     path("studies/new/", step_page, {"form_class": StudyForm}, name="study-create"),
+    path("studies/table/", step_page, {"form_class": TableStudyForm}, name="study-from-table"),
     path("studies/<int:pk>/", include(_of_a_study)),
 ]

@@ -24,10 +24,16 @@ class Terms(Options):
         None, ge=1, description="Ask only this many items, and measure how long they take."
     )
     items_per_task: int | None = Field(
-        None, ge=1, le=500, description="By default 60 on Prolific and 10 on MTurk."
+        None,
+        ge=1,
+        le=500,
+        description="By default 60 on Prolific and 10 on MTurk, or fewer if they are long.",
     )
     seconds_per_item: float | None = Field(
-        None, ge=1, le=600, description="By default 12 for an interval and 8 for validity."
+        None,
+        ge=1,
+        le=600,
+        description="By default 12 for an interval, 8 for validity, or from the texts' length.",
     )
     share: float | None = Field(
         None,

@@ -11,13 +11,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from annotation import checks
-from annotation.campaigns import places
+from annotation.campaigns import places, yahoo_rows
 from annotation.campaigns.books import Books, campaign_of, open_books
 from annotation.campaigns.decisions import screen
 from annotation.campaigns.submissions import take
 from annotation.channels.marketplace import Submission
-from annotation.models import Campaign, Item, Posting, Study
-from annotation.questions import question_of
+from annotation.models import Campaign, Posting, Study
+from annotation.presenting import item_texts
+from annotation.questions import task_of
 from annotation.self_contained import batch_template
 from tacomet.answer_files import Amounts
 from tacomet.batches import mturk, yahoo
@@ -114,45 +115,32 @@ def _new_postings(books: Books) -> tuple[list[Posting], list[str]]:
     return postings, [f"export again for a file of the other {counted(rest, 'item')}"] * (rest > 0)
 
 
-def _questions(study: Study) -> dict[int, dict[str, str]]:
-    contents = study.items.values_list("number", "content").iterator(10_000)
-    return {number: question_of(study, content) for number, content in contents}
+def _contents(study: Study) -> dict[int, dict[str, str]]:
+    return dict(study.items.values_list("number", "content").iterator(10_000))
 
 
 def _mturk_rows(study: Study, postings: Sequence[Posting]) -> Iterator[dict[str, str]]:
-    questions = _questions(study)
-    unused = dict.fromkeys(("head", "lead", "tail", "question"), "") | {"off": "hidden disabled"}
+    task, contents = task_of(study), _contents(study)
+    unused = dict.fromkeys(item_texts(task, contents[1]), "") | {"off": "hidden disabled"}
     for posting in postings:
-        slots = [questions[number] | {"off": ""} for number in posting.items]
+        slots = [item_texts(task, contents[number]) | {"off": ""} for number in posting.items]
         slots += [unused] * (posting.shown - len(slots))
         yield {"task": posting.key} | {
             f"{name}_{n}": text for n, slot in enumerate(slots, 1) for name, text in slot.items()
         }
 
 
-def _choices(study: Study) -> dict[str, str]:
-    words = study.plan["words"]
-    return dict(words["units"] if study.task == "interval" else words["choices"])
-
-
 def _yahoo_questions(
     study: Study, postings: Sequence[Posting], warnings: list[str]
 ) -> Iterator[yahoo.Question]:
-    """Yahoo mixes in and marks check questions itself, but only by one right choice."""
-    questions, choices, words = _questions(study), _choices(study), study.plan["words"]
-    wants_number = study.task == "interval"
-
-    def question(id_: str, number: int, expected: str = "") -> yahoo.Question:
-        q = questions[number]
-        lines = [f"{words['event']}: {q['head']}", f"{q['lead']} {q['tail']}", q["question"]]
-        return yahoo.Question(id_, lines, list(choices.values()), wants_number, expected)
-
-    yield from (question(posting.key, posting.items[0]) for posting in postings)
-    gold = study.items.filter(role__in=[Item.Role.GOLD, Item.Role.ATTENTION])
-    if wants_number and gold.exists():
-        warnings.append("left the checks out, since Yahoo cannot mark a range of intervals")
-    for number, expected in () if wants_number else gold.values_list("number", "expected"):
-        yield question(f"check{number}", number, choices[(expected or {})["answer"]])
+    contents = _contents(study)
+    if task_of(study).compares:
+        warnings.append(
+            "Yahoo shows everyone a row alike, so a pair's sides are shuffled once for each item, "
+            "not for each annotator"
+        )
+    yield from (yahoo_rows.row_for(study, each.key, contents[each.items[0]]) for each in postings)
+    yield from yahoo_rows.check_rows(study, warnings)
 
 
 def import_results(
@@ -203,7 +191,7 @@ def _check_numbers(file: TableFile, rows: Sequence[tuple[int, str, Submission]])
     for row, _, submission in rows:
         for name, text in submission.fields.items():
             try:
-                if name.startswith("amount_") and read_number(text) is not None:
+                if name.split("_")[-2:-1] == ["amount"] and read_number(text) is not None:
                     amounts(text)
             except InputError as error:
                 raise InputError(f"{file.name}: row {row}: {error}") from None
@@ -230,7 +218,7 @@ def _mturk_results(file: TableFile) -> Iterator[tuple[int, str, Submission]]:
                 status="rejected" if row.rejected else "submitted",
                 seconds=row.seconds,
                 submitted_at=row.submitted_at,
-                fields={k: v if k == "comment" else v.casefold() for k, v in row.answers.items()},
+                fields=row.answers,
             ),
         )
 
@@ -238,16 +226,14 @@ def _mturk_results(file: TableFile) -> Iterator[tuple[int, str, Submission]]:
 def _yahoo_rows(
     study: Study, file: TableFile, columns: yahoo.ResultColumns
 ) -> Iterator[tuple[int, str, Submission]]:
-    meanings = {yahoo.as_shown(text).casefold(): value for value, text in _choices(study).items()}
-    for reply in yahoo.read_results(file, columns):
+    task = task_of(study)
+    for reply in yahoo.read_results(file, columns, *yahoo_rows.field_counts(task)):
         if reply.question_id.casefold().startswith("check"):
             continue
-        choice = meanings.get(reply.choice.casefold(), "")
-        if reply.choice and not choice:
-            raise InputError(
-                f"{file.name}: row {reply.row}: {quoted(reply.choice)} is not one of the choices"
-            )
-        fields = {"answer_1": choice, "unit_1": choice, "amount_1": reply.amount}
+        try:
+            fields = yahoo_rows.form_of(task, reply)
+        except InputError as error:
+            raise InputError(f"{file.name}: row {reply.row}: {error}") from None
         pair = f"{reply.question_id.casefold()} {reply.worker_id}"
         yield (
             reply.row,

@@ -8,11 +8,12 @@ from typing import Any
 from annotation.channels.marketplace import Account, Marketplace, NoKey
 from annotation.checks import USUAL_EVERY, checks_in_a_task
 from annotation.models import Study
+from annotation.questions import assumed_seconds
 from tacomet.errors import InputError
 from tacomet.money import as_decimal, cents, fee_on, hourly_pay, money, pay_for
 from tacomet.terms import Terms
 
-SECONDS_PER_ITEM = {"interval": 12.0, "validity": 8.0}  # assumed; a pilot measures them
+_LONGEST_USUAL_TASK = 900  # seconds; long items make for fewer in a task
 _USUAL_HOURLY = {"USD": 1200, "GBP": 900}  # what Prolific recommends
 _LOW_HOURLY = 800
 _ROOM_FOR_REPLACEMENTS = 1.2
@@ -103,10 +104,11 @@ def quote(
         account, connected = Account("USD", 0, rules.usual_fee_rate), False
         warnings.append(f"assumed USD and a fee of {rules.usual_fee_rate:.1%}. {error}")
     limit = study.plan["options"]["per_annotator"] or items
-    size = min(terms.items_per_task or rules.items_per_task, items, limit)
+    usual_size = min(rules.items_per_task, math.ceil(_LONGEST_USUAL_TASK / assumed_seconds(study)))
+    size = min(terms.items_per_task or usual_size, items, limit)
     practice = check_uses.count("qualification")
     checks = checks_in_a_task(size, len(check_uses) - practice, terms.check_every or USUAL_EVERY)
-    assumed = terms.seconds_per_item or SECONDS_PER_ITEM[study.task]
+    assumed = terms.seconds_per_item or assumed_seconds(study)
     overhead = practice + rules.reading_seconds / assumed
     work = (size + checks + overhead) * (measured or assumed)
     seconds = math.ceil(round(work, 3) / rules.time_step) * rules.time_step

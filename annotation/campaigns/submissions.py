@@ -12,7 +12,9 @@ from annotation.campaigns.books import Books
 from annotation.channels.marketplace import Submission
 from annotation.models import Annotator, Answer, Assignment, Note, Posting
 from annotation.notes import REPORTS, new_note
-from annotation.tasks import TASKS, Reply, UnusableReply
+from annotation.questions import task_of
+from annotation.tasks import Reply, UnusableReply, read_reply
+from tacomet.tasks import Task
 
 State = Assignment.State
 _IDS_IN_A_QUERY = 2000
@@ -75,7 +77,7 @@ def _add(books: Books, found: Sequence[tuple[Posting, Submission]]) -> None:
     books.tally.slots([number for posting, _ in found for number in posting.items])
     assignments, replies = [], []
     for posting, submission in found:
-        replies.append(given := list(_replies(study.task, posting, submission)))
+        replies.append(given := list(_replies(task_of(study), posting, submission)))
         ended = submission.submitted_at or now
         assignment = Assignment(
             study=study,
@@ -130,13 +132,15 @@ def new_answer(assignment: Assignment, item_id: int, reply: Reply | None) -> Ans
 
 
 def _replies(
-    task: str, posting: Posting, submission: Submission
+    task: Task, posting: Posting, submission: Submission
 ) -> Iterator[tuple[int, Reply | str]]:
     """Each item's reply, or what it was reported as. One that cannot be read is left out."""
     for slot, number in enumerate(posting.items, start=1):
-        names = ("amount", "unit", "answer", "report")
-        form = {name: submission.fields.get(f"{name}_{slot}", "") for name in names}
+        report = submission.fields.get(f"report_{slot}", "").casefold()
         try:
-            yield number, form["report"] if form["report"] in REPORTS else TASKS[task](form)
+            yield (
+                number,
+                report if report in REPORTS else read_reply(task, submission.fields, f"_{slot}"),
+            )
         except UnusableReply:
             continue

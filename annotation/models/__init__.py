@@ -2,6 +2,7 @@ from annotation.models.answers import Annotator, Answer, Assignment, Lease, Note
 from annotation.models.campaigns import Campaign, Posting
 from annotation.models.ledger import Bonus, LedgerEntry
 from annotation.models.studies import Event, Item, ItemSource, Study
+from annotation.models.tables import TableRow
 
 __all__ = [
     "Annotator",
@@ -18,4 +19,5 @@ __all__ = [
     "Person",
     "Posting",
     "Study",
+    "TableRow",
 ]

@@ -153,11 +153,11 @@ class Crowd:
                 return "dropped out"
             fields, before = dict(form.fields), len(done)
             for item in form.items:
-                if not item.task or len(item.texts) != 2:
+                if not item.asked or not item.texts:
                     raise Unreachable("an item lacks its texts or its inputs")
                 fields |= person.answer(item)
-                seconds += person.seconds()
-                done.add((fields.get("item", item.suffix), *item.texts))
+                seconds += person.seconds(item)
+                done.add((fields.get("item", item.asked[0].suffix), *item.texts))
             if isinstance(visit, HitVisit) and not self._mturk.hits[visit.hit_id].external_url:
                 self._mturk.submit(visit, fields | {"assignmentId": visit.assignment_id}, seconds)
                 return "submitted"

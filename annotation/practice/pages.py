@@ -1,5 +1,6 @@
 """Reading a task page as a browser without cookies or scripts would, on this machine only."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
@@ -9,9 +10,11 @@ from urllib.parse import urljoin
 import httpx
 
 from annotation.practice.wire import is_loopback
+from tacomet.simulated import Control
 
 _RETRY_AFTER = (0.05, 0.2, 0.8)
 _MOST_REDIRECTS = 10
+_FIELD = re.compile(r"(\w+_)?(?:answer|amount|unit|written)(_\d+)?")
 
 
 class Unreachable(Exception):
@@ -19,10 +22,16 @@ class Unreachable(Exception):
 
 
 @dataclass
-class Item:
-    texts: list[str] = field(default_factory=list)  # the head and the tail
-    task: str = ""
+class Asked:
+    control: Control
+    prefix: str = ""  # of its fields' names
     suffix: str = ""
+
+
+@dataclass
+class Item:
+    texts: list[str] = field(default_factory=list)
+    asked: list[Asked] = field(default_factory=list)
 
 
 @dataclass
@@ -60,7 +69,9 @@ class Page(HTMLParser):
         if self._item and tag == "dd":
             self._item.texts.append("")
             self._in_text = True
-        if tag == "input" and "name" in has and "disabled" not in has:
+        if self._item and "data-kind" in has:
+            self._item.asked.append(Asked(Control(has["data-kind"])))
+        if tag in ("input", "textarea") and "name" in has and "disabled" not in has:
             self._note_input(self._form, has)
 
     def handle_endtag(self, tag: str) -> None:
@@ -83,10 +94,15 @@ class Page(HTMLParser):
             form.fields[name] = has.get("value", "")
         elif kind == "checkbox" and "required" in has:
             form.fields[name] = has.get("value", "on")
-        elif self._item:
-            for prefix, task in (("amount", "interval"), ("answer", "validity")):
-                if name.startswith(prefix):
-                    self._item.task, self._item.suffix = task, name.removeprefix(prefix)
+        elif self._item and self._item.asked and (found := _FIELD.fullmatch(name)):
+            asked = self._item.asked[-1]
+            asked.prefix, asked.suffix = found.groups("")
+            if kind == "radio":
+                options = (*asked.control.options, has.get("value", ""))
+                asked.control = asked.control._replace(options=options)
+            else:
+                low, high = (float(has[end]) if end in has else None for end in ("min", "max"))
+                asked.control = asked.control._replace(low=low, high=high)
 
 
 def new_browser() -> httpx.Client:

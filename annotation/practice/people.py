@@ -1,24 +1,16 @@
-"""How simulated people answer. They do not read, so their answers say nothing about an item."""
+"""Simulated people, careful or careless."""
 
-import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from annotation.practice.pages import Item
+from tacomet.simulated import careful_fields, careless_fields
 
-AnswerKey = Callable[[str, str, str], Mapping[str, str] | None]
+AnswerKey = Callable[[Sequence[str]], Mapping[str, str]]  # from an item's texts to form fields
 
 ID_PREFIX = "SIMULATED"
-_SECONDS_IN = {
-    "months": 2_592_000,
-    "weeks": 604_800,
-    "days": 86_400,
-    "hours": 3600,
-    "minutes": 60,
-    "seconds": 1,
-}
-_SPREAD = 0.7  # the standard deviation of the natural log of seconds
-_VALID_SHARE, _SLIP_RATE = 0.75, 0.1
+_READING_RATE = 20  # characters a second
+_READ_AT_A_GLANCE = 200
 
 
 class Person:
@@ -28,29 +20,24 @@ class Person:
         self.careless = self.random.random() < careless
         self.hits_left = self.random.randint(3, 30)
         self._key = key
-        self._habit = {
-            "interval": {"amount": "1", "unit": self.random.choice(list(_SECONDS_IN))},
-            "validity": {"answer": self.random.choice(["valid", "invalid"])},
-        }
+        self._habit = self.random.random()
 
-    def seconds(self) -> float:
-        """Spent on one item."""
-        return self.random.uniform(0.3, 0.8) if self.careless else self.random.uniform(6, 14)
+    def seconds(self, item: Item) -> float:
+        if self.careless:
+            return self.random.uniform(0.3, 0.8)
+        reading = max(0, sum(map(len, item.texts)) - _READ_AT_A_GLANCE) / _READING_RATE
+        return reading + self.random.uniform(6, 14) * (1 + len(item.asked)) / 2
 
     def answer(self, item: Item) -> dict[str, str]:
-        head, tail = (text.strip() for text in item.texts)
-        if self.careless:
-            values: Mapping[str, str] = self._habit[item.task]
-        else:
-            known = self._key(item.task, head, tail) if self._key else None
-            values = known or self._judge(item.task, random.Random(f"{head}\n{tail}").random())
-        return {name + item.suffix: value for name, value in values.items()}
-
-    def _judge(self, task: str, hidden: float) -> dict[str, str]:
-        """`hidden` is between 0 and 1, and the same for everyone who sees the item."""
-        if task == "validity":
-            slipped = self.random.random() < _SLIP_RATE
-            return {"answer": "valid" if (hidden < _VALID_SHARE) != slipped else "invalid"}
-        seconds = max(1.0, math.exp(self.random.gauss(2 + 13 * hidden, _SPREAD)))
-        unit = next(unit for unit, length in _SECONDS_IN.items() if length <= seconds)
-        return {"amount": str(round(seconds / _SECONDS_IN[unit])), "unit": unit}
+        texts = [text.strip() for text in item.texts]
+        known = self._key(texts) if self._key and not self.careless else {}
+        fields = {}
+        for asked in item.asked:
+            if self.careless:
+                given = careless_fields(asked.control, self._habit)
+            else:
+                hidden = random.Random("\n".join(sorted(texts))).random()
+                given = careful_fields(asked.control, hidden, self.random)
+            for name, text in given.items():
+                fields[asked.prefix + name + asked.suffix] = known.get(asked.prefix + name, text)
+        return fields

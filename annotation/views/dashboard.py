@@ -11,8 +11,10 @@ from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign, needs_attention
 from annotation.evidence import TURNED_AWAY
 from annotation.models import Study
+from annotation.presenting import examples_of, item_texts, item_view, page_facts
+from annotation.questions import asked_in_words, task_of
 from annotation.rehearsal import request_rehearsal
-from annotation.selectors import ANSWER_COLUMNS, answers_table, status_of
+from annotation.selectors import answer_columns, answers_table, status_of
 from tacomet.money import cents
 from worker.services import send
 
@@ -30,8 +32,13 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     systems = study.original.systems.order_by("id")
     other_tasks = Study.objects.filter(systems__in=systems).exclude(task=study.task).distinct()
     refusals = study.events.filter(kind=TURNED_AWAY).order_by("text")
-    context: dict[str, Any] = {
-        "study": study,
+    task = task_of(study)
+    sides = study.original.table_rows.order_by().values_list("system", "rival").distinct()
+    context: dict[str, Any] = page_facts(study) | {
+        "examples": examples_of(study),
+        "asked": asked_in_words(study),
+        "q": item_view(task, item_texts(task, study.items.get(number=1).content)),
+        "table_systems": sorted({name for pair in sides for name in pair if name}),
         "siblings": [study, *other_tasks],
         "status": status_of(study),
         "systems": systems,
@@ -62,4 +69,4 @@ def change_study(request: HttpRequest, pk: int, action: str) -> HttpResponse:
 def answers_download(request: HttpRequest, pk: int, suffix: str) -> HttpResponseBase:
     study = one_in_project(Study, pk)
     rows = answers_table(study, everything="all" in request.GET)
-    return table_download(f"{study.name} answers", suffix, ANSWER_COLUMNS, rows)
+    return table_download(f"{study.name} answers", suffix, answer_columns(study), rows)

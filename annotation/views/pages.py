@@ -16,11 +16,13 @@ from django.views.decorators.csrf import csrf_exempt
 
 from annotation.flow import Page
 from annotation.models import Study
-from annotation.questions import page_facts, question_of
+from annotation.presenting import examples_of, expected_view, item_texts, item_view, page_facts
+from annotation.questions import task_of
+from tacomet.questions import LONGEST_TEXT
 
 View = Callable[..., HttpResponse]
 
-_LARGEST_FORM_BYTES = 20_000  # a comment in Japanese takes nine bytes a character
+_LARGEST_FORM_BYTES = 100_000  # five free texts, at up to twelve bytes a character
 
 
 def public(view: View) -> View:
@@ -53,10 +55,27 @@ def show(request: HttpRequest, study: Study, address: str, page: Page) -> HttpRe
     elif "practice" in context:
         context["tally"] = says["practice"].format(**context["practice"])
     if "item" in context:
-        context["q"] = question_of(study, context["item"].content)
-        context["keys"] = says["keys"][study.task]
-        context["complaint"] = says["problems"].get(context.get("problem"))
+        _add_item(study, context)
+    elif name == "instructions":
+        context["examples"] = examples_of(study)
     elif name == "ending":
         context["ending"] = says["endings"][context["reason"]]
-    status = 422 if "problem" in context else 200
+    status = 422 if "problems" in context else 200
     return render(request, f"annotation/task/{name}.html", context, status=status)
+
+
+def _add_item(study: Study, context: dict[str, Any]) -> None:
+    task, says, swapped = task_of(study), context["says"], context["swapped"]
+    texts = item_texts(task, context["item"].content)
+    context["q"] = view = item_view(task, texts, swapped=swapped, form=context.get("form"))
+    first, *others = view["asked"]
+    context["heading"] = "h2" if others else "h1"
+    context["keys"] = says["keys"].get("several" if others else first["kind"], "")
+    faulty = [asked for asked in view["asked"] if asked["name"] in context.get("problems", ())]
+    for asked in faulty:
+        complaint = says["problems"][context["problems"][asked["name"]]]
+        asked["complaint"] = complaint.format(longest=f"{LONGEST_TEXT:,}")
+    if faulty or not context["long"]:  # focus would scroll past a long text
+        (faulty or [first])[0]["focus"] = True
+    if "expected" in context:
+        context["expected"] = expected_view(task, context["expected"], swapped=swapped)

@@ -5,8 +5,9 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from tacomet.gold import Check
 from tacomet.options import StudyOptions
+from tacomet.task_files import TaskFile
+from tacomet.tasks import Task, Written
 
 
 @cache
@@ -20,19 +21,34 @@ def interface_words(language: str) -> dict[str, Any]:
     return words
 
 
+def attention_words(language: str) -> dict[str, Any]:
+    words: dict[str, Any] = _wording(language)["attention"]
+    return words
+
+
 def study_words(language: str, task: str, options: StudyOptions) -> dict[str, Any]:
-    """The consent, instructions and question, which a study keeps in its plan."""
-    wording = _wording(language)
-    words: dict[str, Any] = wording["study"] | wording[task]
-    return words | {"consent": options.consent or words["consent"]}
+    """A preset's consent, instructions and question, which a study keeps in its plan."""
+    presets = _wording(language)["presets"]
+    written = TaskFile.checked({"language": language, **presets["shared"], **presets[task]})
+    return task_words(written, options.consent or presets["consent"])
 
 
-def attention_checks(language: str, task: str) -> list[Check]:
-    """Each says outright what to answer, so that only someone who does not read can fail."""
-    checks = []
-    for each in _wording(language)["attention"][task]:
-        expected = {"answer": each.get("answer")}
-        if task == "interval":
-            expected = {"low": each["seconds"], "high": each["seconds"], "text": each["answer"]}
-        checks.append(Check(each["head"], "xEffect", each["tail"], "attention", expected))
-    return checks
+def task_words(written: TaskFile, consent: str | None) -> dict[str, Any]:
+    """The task with every default filled in, so that no later release changes what it says."""
+    usual = _wording(written.annotators_language)["usual"]
+    words = written.model_dump(mode="json", include=set(Written.model_fields))
+    kept = {*written.context_columns, written.output_key}
+    words["show"] = [shown for shown in words["show"] if shown["column"] in kept]
+    if all(shown["column"] != written.output_key for shown in words["show"]):
+        words["show"].append({"column": written.output_key, "label": usual["output"]})
+    for question in words["questions"]:
+        labels = usual["options"].get(question["kind"], [])
+        question["options"] = question["options"] or labels[: None if question["ties"] else 2]
+    words |= {
+        "title": written.title or usual["title"],
+        "instructions": words["instructions"] or usual["instructions"],
+        "output": written.output_key,
+        "consent": consent or usual["consent"],
+        "captions": usual["captions"],
+    }
+    return Task.checked(words).model_dump(mode="json")

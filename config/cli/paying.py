@@ -63,8 +63,9 @@ def review_(project: Project, name: str) -> Said:
         ("bonus", "amount", "submission", "why it is flagged"): [
             (b.pk, as_decimal(b.amount), b.assignment.remote_id, b.problem) for b in flagged
         ],
-        ("item", "reports", "state", "head", "tail"): [
-            (i["number"], i["reports"], i["role"], i["head"], i["tail"]) for i in reported
+        ("item", "reports", "state", "shown"): [
+            (i["number"], i["reports"], i["role"], " | ".join(t[:100] for t in i["shown"].values()))
+            for i in reported
         ],
         ("annotator", "comment"): list(comments),
     }

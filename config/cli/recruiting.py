@@ -180,8 +180,8 @@ def _export(study: Study, out: Path, template: TableFile | None, *, reissue: boo
 @click.argument("file", type=FILE)
 @click.option("--question-column", help="For Yahoo's results, where the header does not say.")
 @click.option("--annotator-column")
-@click.option("--answer-column", help="The chosen answer or unit.")
-@click.option("--amount-column", help="An interval's number.")
+@click.option("--answer-column", help="The chosen answer or unit. With several, use commas.")
+@click.option("--amount-column", help="A typed number or text. With several, use commas.")
 @in_store
 def import_(project: Project, name: str, file: Path, **columns: str | None) -> Said:
     """Read a site's results file. Reading it again adds nothing."""

@@ -10,17 +10,20 @@ from annotation import lifecycle
 from annotation.building import create_study
 from annotation.models import Study
 from annotation.rehearsal import request_rehearsal
-from annotation.selectors import ANSWER_COLUMNS, answers_table
-from annotation.tasks import TASKS
+from annotation.selectors import answer_columns, answers_table
+from annotation.table_studies import create_table_study
 from config.cli import declaring, paying, recruiting
 from config.cli.common import in_store, options_from, platform_ids_option, queue_option
 from config.cli.following import run_job
 from config.cli.output import FILE, Said
 from config.cli.study_status import status, synced
 from generation.models import GenerationSet
-from tacomet.errors import counted
+from tacomet.errors import InputError, counted, quoted
 from tacomet.options import StudyOptions
-from tacomet.tables import save_table
+from tacomet.questions import KINDS
+from tacomet.tables import TableFile, save_table
+from tacomet.task_files import QuickTask, read_task
+from tacomet.tasks import PRESETS
 
 
 class _SeveralGenerations(click.Command):
@@ -37,7 +40,7 @@ class _SeveralGenerations(click.Command):
 
 @click.group(commands={**recruiting.commands.commands, **paying.commands.commands})
 def study() -> None:
-    """Have people judge generations."""
+    """Have people judge generations, or the texts of any table."""
 
 
 study.add_command(declaring.declare)
@@ -45,19 +48,48 @@ study.add_command(declaring.declare)
 
 @study.command(cls=_SeveralGenerations)
 @click.argument("name")
+@click.option("--generations", multiple=True, metavar="NAME...", help="The systems to judge.")
+@click.option("--table", type=FILE, help="A table of texts to judge, in place of generations.")
 @click.option(
-    "--generations", required=True, multiple=True, metavar="NAME...", help="The systems to judge."
+    "--task",
+    required=True,
+    help=f"For generations, {' or '.join(PRESETS)}. For a table, a task file (.toml), "
+    f"or the kind of its one question: {', '.join(KINDS)}.",
 )
-@click.option("--task", required=True, type=click.Choice(list(TASKS), False))
 @options_from(StudyOptions)
+@options_from(QuickTask)
 @in_store
 def create(
-    project: Project, name: str, generations: tuple[str, ...], task: str, **given: Any
+    project: Project,
+    name: str,
+    generations: tuple[str, ...],
+    table: Path | None,
+    task: str,
+    **given: Any,
 ) -> Said:
     """Make a study. Nobody sees it until it is launched."""
-    systems = [find(GenerationSet, project, system) for system in generations]
-    created = create_study(systems, task, StudyOptions.checked(given), name=name)
+    quick = QuickTask.checked({key: given.pop(key) for key in QuickTask.model_fields})
+    options, kind = StudyOptions.checked(given), task.casefold()
+    if bool(table) == bool(generations):
+        raise InputError("Say what to judge, with either --generations or --table.")
+    if table:
+        written = read_task(kind if kind in KINDS else _task_file(task), quick)
+        created = create_table_study(project, TableFile.at(table), written, options, name=name)
+    elif kind not in PRESETS or quick.changed():
+        raise InputError(
+            f"Generations take --task {' or '.join(PRESETS)}, whose wording is fixed. To ask "
+            "your own questions, give the file from `tacomet generations export` as --table."
+        )
+    else:
+        systems = [find(GenerationSet, project, system) for system in generations]
+        created = create_study(systems, kind, options, name=name)
     return status(created.study, created.warnings)
+
+
+def _task_file(task: str) -> TableFile:
+    if not (path := Path(task)).suffix and not path.is_file():
+        raise InputError(f"task: {quoted(task)} is neither a file nor one of {', '.join(KINDS)}")
+    return TableFile.at(path)
 
 
 @study.command("status")
@@ -103,7 +135,7 @@ def export(project: Project, name: str, out: Path, everything: bool, platform_id
     """Write a study's answers. An interval is in seconds."""
     found = find(Study, project, name)
     table = answers_table(found, everything=everything, platform_ids=platform_ids)
-    rows = save_table(out, ANSWER_COLUMNS, table)
+    rows = save_table(out, answer_columns(found), table)
     text = f"Wrote {counted(rows, 'simulated answer' if found.simulated else 'answer')} to {out}."
     if not rows and (copy := found.rehearsals.first()):
         text += f" Its rehearsal is a study of its own, named {copy.name}."

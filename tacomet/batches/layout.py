@@ -12,7 +12,8 @@ from tacomet.tables import listed, name_key
 
 _NOTE = re.compile(r"(optional|user|worker|general)?(comments?|feedback)(box|text|area)?|consent")
 _ECHOED = {"workerid", "assignmentid", "hitid"}  # hidden fields; they would undo the pseudonyms
-_OWN = {"task", "head_1", "question_1"}  # the inputs of a batch that a study exported
+_OWN = {"task", "off_1"}  # the inputs of a batch that a study exported
+_OWN_ANSWER = re.compile(r"(\w+_)?(amount|answer|written)_#")
 _AMOUNTS = ("amount", "number", "num", "value", "quantity", "duration", "time", "")
 _PAIRING = "name the columns that go together, as in --item 'text#' --answer 'rating#'"
 
@@ -52,7 +53,7 @@ def find_layout(table: Submissions) -> Layout:
     if choice.answer:
         chosen = [name for pattern in choice.answer for name in _fields(pattern, fields, "answer")]
     elif own:
-        chosen = [name for name in fields if family[name] in ("amount_#", "answer_#")]
+        chosen = [name for name in fields if _OWN_ANSWER.fullmatch(family[name])]
     else:
         chosen = [name for name in fields if not _is_note(family[name])] or fields
     units = _units(chosen, fields, choice.unit, places)
@@ -97,7 +98,7 @@ def _places(
     shown, given = families(table.shown), families(fields)
     named = [t for t in shown if any(same(t, _bare(pattern)) for pattern in table.choice.item)]
     if own or named:
-        numbers = sorted(shown["head_#" if own else named[0]])
+        numbers = sorted(shown["off_#" if own else named[0]])
     elif table.choice.item:
         return {}, {}
     else:
@@ -111,6 +112,8 @@ def _places(
     def place(found: dict[str, Family], patterns: Sequence[str]) -> Places:
         fits: dict[str, list[tuple[tuple[bool, bool], str, int]]] = {}
         for template, members in found.items():
+            if own and not template.endswith("_#"):  # a number in a question's name
+                continue
             is_named = any(same(template, _bare(pattern)) for pattern in patterns)
             equal = sorted(members) == numbers
             if equal or ((own or is_named) and members.keys() <= set(numbers)):

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO
+from itertools import count
+from typing import IO, NamedTuple
 
 from tacomet.batches.columns import (
     ANSWER,
@@ -22,29 +23,35 @@ from tacomet.tables import Column, TableFile, listed, read_header, read_table
 MOST_ROWS = 10_500
 MOST_CHARACTERS = 10_000  # in one question
 MOST_BYTES = 90_000_000
+NUMBER_BOX, TEXT_BOX = "数値 (number)", "記述 (text)"  # a field with an empty cell may not be shown
 
 _ID, _FLAG = "設問ID(半角英数字20文字以内)", "チェック設問有無(0:無 1:有)"
-_DEFAULT_HEADER = (_ID, _FLAG, "チェック設問の解答(F02用)", "F01:ラベル", "F02:ラジオボタン")
-_DEFAULT_TEXT_FIELD = "F03:テキストボックス"
 _RADIO, _TEXT = "ラジオボタン", "テキスト(ボックス|エリア|フィールド|入力)"
-_NUMBER_CAPTION = "数値 (number)"  # a field whose cell is empty may not be shown
+_LABEL = r"^f\d+ラベル"
 _LOOK_ALIKES = str.maketrans('"<>@#', "”＜＞＠＃")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _AMOUNT = Column("数値", ("数量", "amount", "number"))
+
+
+class Part(NamedTuple):
+    """One thing that is asked: with radio buttons, a text field, or both."""
+
+    text: str
+    choices: Sequence[str] = ()
+    box: str = ""  # NUMBER_BOX or TEXT_BOX
+    expected: str = ""  # a check question's answer: one of `choices`
 
 
 @dataclass(frozen=True)
 class Question:
     id: str
     lines: Sequence[str]  # the paragraphs to show
-    choices: Sequence[str]
-    wants_number: bool
-    expected: str = ""  # a check question's answer: one of `choices`
+    parts: Sequence[Part]  # alike in shape for all of a file's questions
 
 
 @dataclass(frozen=True)
 class ResultColumns:
-    """Header names that the user gave. None is guessed."""
+    """Header names that the user gave. None is guessed. Several fields take a list with commas."""
 
     question: str | None = None
     annotator: str | None = None
@@ -57,8 +64,8 @@ class Reply:
     row: int
     question_id: str
     worker_id: str
-    choice: str
-    amount: str
+    choices: tuple[str, ...]
+    boxes: tuple[str, ...]
     rejected: bool
 
 
@@ -66,16 +73,8 @@ def write_tasks(file: IO[bytes], questions: Sequence[Question], template: TableF
     """Shift JIS, as templates are, or UTF-8 if the text needs it. Nothing is written on error."""
     if not 0 < len(questions) <= MOST_ROWS:
         raise InputError(f"Yahoo takes 1 to {MOST_ROWS:,} questions a file, not {len(questions):,}")
-    design = _Design(template, questions)
-    lines, seen = ["\t".join(design.header)], set()
-    for question in questions:
-        try:
-            if question.id in seen:
-                raise InputError("an earlier question has the same id")
-            seen.add(question.id)
-            lines.append("\t".join(design.row(question)))
-        except InputError as error:
-            raise InputError(f"question {quoted(question.id)}: {error}") from None
+    design = _Design(template, questions[0].parts)
+    lines = ["\t".join(row) for row in (design.header, *design.rows(questions))]
     text = "\r\n".join(lines) + "\r\n"
     data = text.encode("cp932", errors="replace")
     if data.decode("cp932") != text:
@@ -83,6 +82,14 @@ def write_tasks(file: IO[bytes], questions: Sequence[Question], template: TableF
     if len(data) > MOST_BYTES:
         raise InputError("the file would be larger than Yahoo's limit of 90 MB")
     file.write(data)
+
+
+def check_questions(questions: Iterable[Question]) -> None:
+    """Refuse any that no file could hold."""
+    design = None
+    for question in questions:
+        design = design or _Design(None, question.parts)
+        next(design.rows([question]))
 
 
 def as_shown(text: str) -> str:
@@ -95,13 +102,31 @@ def _inert(cell: str) -> str:
     return f"\u3000{cell}" if cell.startswith(tuple("=+-＝＋－−＠")) else cell
 
 
-class _Design:
-    """Which of a template's columns takes what."""
+def _default_header(parts: Sequence[Part]) -> list[str]:
+    numbers, marks, fields = count(1), [], []
+    for part in parts:
+        fields.append(f"F{next(numbers):02}:ラベル")
+        if part.choices:
+            fields.append(f"F{(number := next(numbers)):02}:{_RADIO}")
+            marks.append(f"チェック設問の解答(F{number:02}用)")
+        if part.box:
+            fields.append(f"F{next(numbers):02}:テキストボックス")
+    return [_ID, _FLAG, *marks, *fields]
 
-    def __init__(self, template: TableFile | None, questions: Sequence[Question]) -> None:
-        number = any(question.wants_number for question in questions)
-        self.header = [*_DEFAULT_HEADER, *[_DEFAULT_TEXT_FIELD] * number]
-        self._source = "the default header"
+
+class _Place(NamedTuple):
+    """The columns of one part."""
+
+    labels: list[str]
+    radio: str
+    box: str
+
+
+class _Design:
+    """Which of a template's columns takes what. Parts take its fields from the top down."""
+
+    def __init__(self, template: TableFile | None, parts: Sequence[Part]) -> None:
+        self.header, self._source = _default_header(parts), "the default header"
         if template:
             self.header = read_header(template, [Column(_ID, ("設問ID",)), Column(_FLAG)])
             self._source = template.name
@@ -110,99 +135,132 @@ class _Design:
         for name in self.header:
             if _CONTROL.search(name) or re.search('["<]', name) or _inert(name) != name:
                 raise InputError(f"{self._source}: Yahoo would not take the column {quoted(name)}")
-        label = self._first(r"^f\d+ラベル", "label field (ラベル) for the question")
-        self._radio = self._first(rf"^f\d+{_RADIO}", f"radio-button field ({_RADIO})")
-        self._text = self._expected = ""
-        if number:
-            self._text = self._first(
-                rf"^f\d+{_TEXT}", "text field (テキストボックス) for the number"
-            )
-        if any(question.expected for question in questions):
-            field = unicodedata.normalize("NFKC", self._radio).lower()
-            field = re.split(r"(?<=\d)\D", field)[0]
-            wanted = f"チェック設問の解答 column for {self._radio}"
-            self._expected = self._first(f"^チェック設問の解答({field}用)?$", wanted)
-        top = min(self.header.index(name) for name in (self._radio, self._text) if name)
-        self._labels = matching(self.header[:top], r"^f\d+ラベル") or [label]
+        self._places: list[_Place] = []
+        self._marks: dict[str, str] = {}
+        start = 0
+        for part in parts:
+            asked = f"for {quoted(part.text, 30)}"
+            radio = box = ""
+            label = self._first(_LABEL, f"label field (ラベル) {asked}", start)
+            if part.choices:
+                radio = self._first(
+                    rf"^f\d+{_RADIO}", f"radio-button field ({_RADIO}) {asked}", start
+                )
+            if part.box:
+                box = self._first(rf"^f\d+{_TEXT}", f"text field (テキストボックス) {asked}", start)
+            fields = [self.header.index(name) for name in (radio, box) if name]
+            labels = matching(self.header[start : min(fields)], _LABEL) or [label]
+            self._places.append(_Place(labels, radio, box))
+            start = max(*fields, self.header.index(label)) + 1
 
-    def _first(self, pattern: str, what: str) -> str:
-        if found := matching(self.header, pattern):
+    def _mark(self, radio: str) -> str:
+        """The column for the right answer to that field."""
+        if radio not in self._marks:
+            field = re.split(r"(?<=\d)\D", unicodedata.normalize("NFKC", radio).lower())[0]
+            own = f"({field}用)" + "?" * (len(self._places) == 1)
+            wanted = f"チェック設問の解答 column for {radio}"
+            self._marks[radio] = self._first(f"^チェック設問の解答{own}$", wanted)
+        return self._marks[radio]
+
+    def _first(self, pattern: str, what: str, start: int = 0) -> str:
+        if found := matching(self.header[start:], pattern):
             return found[0]
         raise InputError(
             f"{self._source}: the task's design has no {what} (found {listed(self.header, 30)}); "
             "add it on Yahoo's site and download the template again"
         )
 
-    def row(self, question: Question) -> list[str]:
+    def rows(self, questions: Iterable[Question]) -> Iterator[list[str]]:
+        seen = set()
+        for question in questions:
+            try:
+                if question.id in seen:
+                    raise InputError("an earlier question has the same id")
+                seen.add(question.id)
+                yield self._row(question)
+            except InputError as error:
+                raise InputError(f"question {quoted(question.id)}: {error}") from None
+
+    def _row(self, question: Question) -> list[str]:
         if not re.fullmatch("[A-Za-z0-9]{1,20}", question.id):
             raise InputError("an id must be 1 to 20 ASCII letters or digits")
-        choices = [_inert(as_shown(choice)) for choice in question.choices]
-        expected = _inert(as_shown(question.expected))
-        if not choices or not all(choices) or len(set(choices)) < len(choices):
-            raise InputError("it needs choices, none of them empty and no two alike")
-        if expected and expected not in choices:
-            raise InputError(f"the expected answer {quoted(expected)} is not one of its choices")
-        # A paragraph for each label above the answer fields; the last label takes the rest.
-        lines = ["##".join(map(as_shown, line.splitlines())) for line in question.lines]
-        last = len(self._labels) - 1
-        shown = map(_inert, [*lines[:last], "##".join(lines[last:])])
-        cells = dict(zip(self._labels, shown, strict=False)) | {
-            self._id: question.id,
-            self._flag: "1" if expected else "0",
-            self._expected: expected,
-            self._radio: "@".join(choices),
-            self._text: _NUMBER_CAPTION * question.wants_number,
-        }
+        is_check = any(part.expected for part in question.parts)
+        cells, above = {self._id: question.id, self._flag: str(int(is_check))}, question.lines
+        for part, place in zip(question.parts, self._places, strict=True):
+            choices = [_inert(as_shown(choice)) for choice in part.choices]
+            if not all(choices) or len(set(choices)) < len(choices):
+                raise InputError("none of its choices may be empty, and no two alike")
+            if expected := _inert(as_shown(part.expected)):
+                if expected not in choices:
+                    raise InputError(
+                        f"the expected answer {quoted(expected)} is not one of its choices"
+                    )
+                cells[self._mark(place.radio)] = expected
+            # A paragraph for each label above the answer fields; the last label takes the rest.
+            lines = ["##".join(map(as_shown, line.splitlines())) for line in (*above, part.text)]
+            last, above = len(place.labels) - 1, ()
+            shown = map(_inert, [*lines[:last], "##".join(lines[last:])])
+            cells |= dict(zip(place.labels, shown, strict=False))
+            cells |= {place.radio: "@".join(choices), place.box: part.box}
         row = [cells.get(name, "") for name in self.header]
         if (length := sum(map(len, row))) > MOST_CHARACTERS:
             raise InputError(f"it has {length:,} characters; Yahoo takes {MOST_CHARACTERS:,}")
         return row
 
 
-def read_results(file: TableFile, columns: ResultColumns) -> list[Reply]:
+def read_results(
+    file: TableFile, columns: ResultColumns, radios: int = 1, boxes: int = 0
+) -> list[Reply]:
     """Every row, in the file's order: rejected work and empty answers too."""
-    # For each option: the user's name, the likely names, and the kind of field that it could be.
+    # For each option: the user's names, the likely name, the kind of field, and how many there are.
     wanted = {
-        "question": (columns.question, QUESTION, "^設問id"),
-        "annotator": (columns.annotator, WORKER, "(回答者|作業者|ワーカー|ユーザー?)id"),
-        "answer": (columns.answer, ANSWER, _RADIO),
-        "amount": (columns.amount, _AMOUNT, _TEXT),
+        "question": (columns.question, QUESTION, "^設問id", 1),
+        "annotator": (columns.annotator, WORKER, "(回答者|作業者|ワーカー|ユーザー?)id", 1),
+        "answer": (columns.answer, ANSWER, _RADIO, radios),
+        "amount": (columns.amount, _AMOUNT, _TEXT, boxes),
     }
-    landmarks = [Column(given) if given else likely for given, likely, _ in wanted.values()]
+    named = {
+        option: [Column(name) for name in (given.split(",") if number > 1 else [given])]
+        for option, (given, _, _, number) in wanted.items()
+        if given
+    }
+    landmarks = [c for option, each in wanted.items() for c in named.get(option, [each[1]])]
     header = read_header(file, landmarks)
     names: list[str] = []
     lacking = []
-    for option, (given, likely, kind) in wanted.items():
-        name = find(header, Column(given) if given else likely)
-        found = [name] if name else [] if given else matching(header, kind)
-        if len(found) > 1:  # the uploaded cells may stand beside the answers
+    for option, (given, likely, kind, number) in wanted.items():
+        if not number:
+            continue
+        found = [name for c in named.get(option, [likely]) if (name := find(header, c))]
+        if not given and len(found) != number:
+            found = matching(header, kind)
+        if len(found) > number:  # the uploaded cells may stand beside the answers
             found = matching(found, "回答|answer") or found
-        if len(found) == 1 or (option == "amount" and not given and not found):
+        if len(found) == number:
             names += found
+        elif number > 1:
+            lacking.append(f"the {number} {option} columns are not clear; list them with commas")
+        elif given:
+            lacking.append(f"there is no {quoted(given)} column")
         else:
-            lacking.append(
-                f"there is no {quoted(given)} column"
-                if given
-                else f"the {option} column is not clear"
-            )
+            lacking.append(f"the {option} column is not clear")
     if lacking:
         raise InputError(
             f"{file.name}: {'; '.join(lacking)} (found {listed(header, 40, 40)}). Name the columns "
             "with --question-column, --annotator-column, --answer-column and --amount-column"
         )
 
-    def parse(
-        row: int, status: str, mark: str, question: str, worker: str, choice: str, amount: str = ""
-    ) -> Reply:
+    def parse(row: int, status: str, mark: str, question: str, worker: str, *cells: str) -> Reply:
         if not question or not worker:
             raise InputError(f"the {'worker' if question else 'question'}'s id is empty")
-        if "@" in choice or amount == _NUMBER_CAPTION:
-            option, name = ("answer", names[2]) if "@" in choice else ("amount", names[3])
-            raise InputError(
-                f"{quoted(name)} holds what was uploaded, not an answer; "
-                f"name the right column with --{option}-column"
-            )
-        return Reply(row, question, worker, choice, amount, is_rejected(status, mark))
+        for at, cell in enumerate(cells):
+            if "@" in cell if at < radios else cell in (NUMBER_BOX, TEXT_BOX):
+                raise InputError(
+                    f"{quoted(names[2 + at])} holds what was uploaded, not an answer; "
+                    f"name the right column with --{'answer' if at < radios else 'amount'}-column"
+                )
+        rejected = is_rejected(status, mark)
+        return Reply(row, question, worker, cells[:radios], cells[radios:], rejected)
 
     chosen = [Column(name, exact=True, required=at < 2) for at, name in enumerate(names)]
     return read_table(file, [STATUS, REJECT, *chosen], parse, numbered=True)

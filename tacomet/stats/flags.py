@@ -6,15 +6,19 @@ that it was given are not among the inputs, so no flag can favour either.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from statistics import median, quantiles
 from typing import Any, NamedTuple
 
+from tacomet.questions import Question
 from tacomet.stats.labels import majority_label
 
-_FASTEST_SECONDS = {"interval": 2.0, "validity": 1.0}  # too short to read two sentences
-_ONE_KEY = {"interval": (10, 0.9), "validity": (25, 1.0)}  # the fewest answers, and their share
+_TYPED = ("interval", "number", "text")
+_FASTEST_TYPED, _FASTEST_CHOSEN = 2.0, 1.0  # seconds for an answer, with two sentences to read
+_TWO_SENTENCES, _FASTEST_SKIMMING = 200, 250  # characters, and characters a second
+_ONE_KEY = {"interval": (10, 0.9), "text": (10, 0.9)}  # the fewest answers, and their share
+_ONE_KEY_OTHERWISE = (25, 1.0)
 _FEWEST_COMPARED = 10
 _FAR_APART = 30  # times longer or shorter
 _FEWEST_REPORTS = 3
@@ -34,20 +38,24 @@ class Work:
     checks: list[bool] = field(default_factory=list)  # passed or not
     inattentive: int = 0  # the attention checks among those failed
     reported: int = 0
+    characters: int = 0  # in an item of the study, on average
 
     @property
     def failed(self) -> int:
         return self.checks.count(False)
 
 
-def conduct_flags(task: str, work: Work) -> list[Flag]:
+def conduct_flags(questions: Sequence[Question], work: Work) -> list[Flag]:
     """Those that hold payment for review."""
     flags = []
     if work.failed and 2 * work.failed >= len(work.checks):
         flags.append(Flag("checks", f"failed {work.failed} of {len(work.checks)} checks"))
-    if work.seconds and (pace := median(work.seconds)) < _FASTEST_SECONDS[task]:
+    kinds = [question.kind for question in questions if not question.optional]
+    fastest = sum(_FASTEST_TYPED if kind in _TYPED else _FASTEST_CHOSEN for kind in kinds)
+    fastest += max(0, work.characters - _TWO_SENTENCES) / _FASTEST_SKIMMING
+    if work.seconds and (pace := median(work.seconds)) < fastest:
         flags.append(Flag("speed", f"a median of {pace:.1f} seconds an item"))
-    fewest, share = _ONE_KEY[task]
+    fewest, share = _ONE_KEY.get(kinds[0] if len(kinds) == 1 else "", _ONE_KEY_OTHERWISE)
     if len(work.entered) >= fewest:
         [(answer, times)] = Counter(work.entered).most_common(1)
         if times >= share * len(work.entered):
@@ -58,28 +66,47 @@ def conduct_flags(task: str, work: Work) -> list[Flag]:
     return flags
 
 
-def grounds_to_exclude(task: str, work: Work) -> list[Flag]:
+def grounds_to_exclude(questions: Sequence[Question], work: Work) -> list[Flag]:
     """The plan's rule: two failed checks that earn a flag, or any two flags. Never one slip."""
-    flags = conduct_flags(task, work)
+    flags = conduct_flags(questions, work)
     failed_twice = work.failed >= 2 and any(flag.name == "checks" for flag in flags)
     return flags if failed_twice or len(flags) >= 2 else []
 
 
-def agreement_flags(task: str, pairs: Sequence[tuple[Any, Sequence[Any]]]) -> list[Flag]:
+def agreement_flags(question: Question, pairs: Sequence[tuple[Any, Sequence[Any]]]) -> list[Flag]:
     """From each answer beside the others' to that item. Never a reason to withhold pay."""
-    agreed = [
-        verdict
-        for own, others in pairs
-        if len(others) >= 2 and (verdict := _agrees(task, own, others)) is not None
-    ]
+    pairs = [(own, others) for own, others in pairs if len(others) >= 2]
+    if question.kind == "text" or len(pairs) < _FEWEST_COMPARED:
+        return []
+    how, agrees = _standard(question, pairs)
+    agreed = [verdict for pair in pairs if (verdict := agrees(*pair)) is not None]
     if len(agreed) < _FEWEST_COMPARED or 2 * sum(agreed) >= len(agreed):
         return []
-    how = "with the majority" if task == "validity" else f"within {_FAR_APART} times the others"
     return [Flag("agreement", f"{how} on only {sum(agreed)} of {len(agreed)} items")]
 
 
-def _agrees(task: str, own: Any, others: Sequence[Any]) -> bool | None:
-    if task == "validity":
-        label = majority_label(others)
-        return None if label is None else bool(own == label)
+def _standard(
+    question: Question, pairs: Sequence[tuple[Any, Sequence[Any]]]
+) -> tuple[str, Callable[[Any, Sequence[Any]], bool | None]]:
+    """What it is to agree on that question: in words, and as a test."""
+    if question.kind == "interval":
+        return f"within {_FAR_APART} times the others", _within_a_factor
+    if question.kind == "likert":
+        room = float(math.ceil((len(question.options) - 1) / 4))
+    elif question.kind != "number":
+        return "with the majority", _with_the_majority
+    elif question.low is not None and question.high is not None:
+        room = (question.high - question.low) / 4
+    else:
+        lower, _, upper = quantiles(value for _, others in pairs for value in others)
+        room = upper - lower
+    return f"within {room:g} of the others", lambda own, others: abs(own - median(others)) <= room
+
+
+def _with_the_majority(own: Any, others: Sequence[Any]) -> bool | None:
+    label = majority_label(others)
+    return None if label is None else bool(own == label)
+
+
+def _within_a_factor(own: Any, others: Sequence[Any]) -> bool:
     return abs(math.log(own) - median(map(math.log, others))) <= math.log(_FAR_APART)

@@ -66,7 +66,7 @@ def test_a_bad_answer_is_explained_and_kept_on_screen(judged, amount, unit, comp
     assert complaint in visitor.page
     assert f'value="{amount}"' in visitor.page
     fields = visitor.fields
-    assert visitor.go_on(amount="9" * 20_000).status == 413
+    assert visitor.go_on(amount="9" * 100_000).status == 413
     visitor.fields = fields
     visitor.go_on(amount="１．５", unit="hours")
     assert study.answers.values_list("value", "entered").get() == (5400, "1.5 hours")

@@ -47,3 +47,11 @@ def open_study(systems, task="interval", name="study", **options):
     study = create_study(systems, task, StudyOptions(**options), name=name).study
     lifecycle.launch(study)
     return study
+
+
+def preset(name, language="en"):
+    from annotation.wording import study_words
+    from tacomet.options import StudyOptions
+    from tacomet.tasks import Task
+
+    return Task.model_validate(study_words(language, name, StudyOptions()))

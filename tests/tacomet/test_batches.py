@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tacomet.batches import mturk, yahoo
 from tacomet.batches.crowd_form import Form
 from tacomet.batches.dates import read_time
-from tacomet.batches.yahoo import Question, Reply, ResultColumns
+from tacomet.batches.yahoo import NUMBER_BOX, Part, Question, Reply, ResultColumns
 from tacomet.errors import InputError
 from tacomet.tables import TableFile, write_table
 
@@ -140,17 +140,22 @@ def test_an_mturk_cell_shows_its_text_and_does_nothing(text):
 
 @given(st.lists(TEXT, max_size=3), TEXT)
 def test_a_yahoo_row_obeys_the_rules(lines, choice):
-    header, row = uploaded([Question("q1", lines, [f"{choice}a", "b"], True, f"{choice}a")])
+    header, row = uploaded([asking("q1", lines, [f"{choice}a", "b"], True, f"{choice}a")])
     assert len(row) == len(header)
     assert not set("".join(row)) & set('"<\n\r')
     assert not any(cell.startswith(tuple("=+-@＝＋－＠")) for cell in row)
     assert row[4].split("@") == [row[2], "b"]
 
 
+def asking(id_, lines, choices, wants_number, expected=""):
+    *above, text = lines or [""]
+    return Question(id_, above, [Part(text, choices, NUMBER_BOX * wants_number, expected)])
+
+
 def test_a_yahoo_template_decides_where_things_go():
     fields = ["F01:ラベル", "F02:ラベル", "F03:テキストボックス", "F04:ラジオボタン", "F05:ラベル"]
     header = [*TEMPLATE, "チェック設問の解答(F03用)", "チェック設問の解答(F04用)", *fields]
-    question = Question("q1", ["一", "二\n三", "四"], ["秒", "分"], True, "分")
+    question = asking("q1", ["一", "二\n三", "四"], ["秒", "分"], True, "分")
     assert uploaded([question], tsv(header)) == [
         header,
         ["q1", "1", "", "分", "一", "二##三##四", "数値 (number)", "秒@分", ""],
@@ -160,12 +165,12 @@ def test_a_yahoo_template_decides_where_things_go():
 @pytest.mark.parametrize(
     ("questions", "cause"),
     [
-        ([Question("q", ["a"], ["b"], True)], "yahoo.tsv: the task's design has no text field"),
-        ([Question("q", ["a"], ["b"], False, "b")], "has no チェック設問の解答 column"),
-        ([Question("q-1", ["a"], ["b"], False)], "1 to 20 ASCII letters"),
-        ([Question("q", ["a"], ["b"], False)] * 2, "the same id"),
-        ([Question("q", ["a"], ["b"], False)] * 10_501, "1 to 10,500 questions"),
-        ([Question("q", ["a" * 10_000], ["b"], False)], "Yahoo takes 10,000"),
+        ([asking("q", ["a"], ["b"], True)], "yahoo.tsv: the task's design has no text field"),
+        ([asking("q", ["a"], ["b"], False, "b")], "has no チェック設問の解答 column"),
+        ([asking("q-1", ["a"], ["b"], False)], "1 to 20 ASCII letters"),
+        ([asking("q", ["a"], ["b"], False)] * 2, "the same id"),
+        ([asking("q", ["a"], ["b"], False)] * 10_501, "1 to 10,500 questions"),
+        ([asking("q", ["a" * 10_000], ["b"], False)], "Yahoo takes 10,000"),
     ],
 )
 def test_what_yahoo_would_refuse_is_not_written(questions, cause):
@@ -176,7 +181,9 @@ def test_what_yahoo_would_refuse_is_not_written(questions, cause):
 def test_yahoo_result_columns_are_guessed_or_named():
     guessable = ["設問ID", "ユーザーID", "F02:ラジオボタン", "F03:テキストボックス", "ステータス"]
     file = tsv(["回答の一覧"], guessable, ["q1", "u", "分", "３", "却下"])
-    assert yahoo.read_results(file, ResultColumns()) == [Reply(3, "q1", "u", "分", "３", True)]
+    assert yahoo.read_results(file, ResultColumns(), 1, 1) == [
+        Reply(3, "q1", "u", ("分",), ("３",), True)
+    ]
 
     file = tsv(["設問ID", "人", "F02:ラジオボタン", "選んだもの"], ["q1", "u", "秒@分", "分"])
     with pytest.raises(InputError, match=r"annotator column is not clear .*'人'.*--annotator-col"):
@@ -184,7 +191,7 @@ def test_yahoo_result_columns_are_guessed_or_named():
     with pytest.raises(InputError, match=r"row 2: .* holds what was uploaded"):
         yahoo.read_results(file, ResultColumns(annotator="人"))
     named = ResultColumns(annotator="人", answer="選んだもの")
-    assert yahoo.read_results(file, named) == [Reply(2, "q1", "u", "分", "", False)]
+    assert yahoo.read_results(file, named) == [Reply(2, "q1", "u", ("分",), (), False)]
 
 
 @pytest.mark.parametrize(

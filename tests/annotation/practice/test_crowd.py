@@ -15,8 +15,11 @@ from tests.annotation.practice.clients import (
     self_contained,
 )
 
-INTERVAL = '<input name="amount{0}" type="number"><input type="radio" name="unit{0}" value="days">'
-VALIDITY = '<input type="radio" name="answer{0}" value="valid">'
+INTERVAL = (
+    '<p data-kind="interval"><input name="amount{0}" type="number">'
+    '<input type="radio" name="unit{0}" value="days">'
+)
+VALIDITY = '<p data-kind="yes-no">' + '<input type="radio" name="answer{0}" value="valid">' * 2
 
 
 def item(tail, inputs=INTERVAL, suffix=""):
@@ -103,8 +106,10 @@ def test_a_self_contained_question(server, turk, careless):
     items = item("known", suffix="_1") + item("b", suffix="_2") + item("c", VALIDITY, "_3")
     form = f'<form id="task"><input type="hidden" name="assignmentId" value="">{items}</form>'
     create_hit(turk, Question=self_contained(form))
-    key = {("interval", "X & Y eat", "known"): {"amount": "7", "unit": "days"}}
-    crowd = Crowd(server, dropout=0, careless=careless, answer_key=lambda *asked: key.get(asked))
+    key = {("X & Y eat", "known"): {"amount": "7", "unit": "days"}}
+    crowd = Crowd(
+        server, dropout=0, careless=careless, answer_key=lambda shown: key.get((*shown,), {})
+    )
     assert crowd.work_until_idle() == 5
     for each in server.mturk.assignments.values():
         assert set(each.answers) == {"amount_1", "unit_1", "amount_2", "unit_2", "answer_3"}
