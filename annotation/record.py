@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import Count, F, Max, Min, Q, Sum
 
 from annotation import checks
+from annotation.adaptive import form_of
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.wages import real_hourly
 from annotation.channels import marketplace_named
@@ -22,11 +23,13 @@ from annotation.models import (
     Study,
 )
 from annotation.questions import asked_in_words, instructions_in_words
+from annotation.reuse import sources_of
 from annotation.wording import interface_words
 from tacomet.paper.record import Checks, Counts, Pay, Rate, Record, Recruitment, Wording
 
 Role = Item.Role
 
+_NOT_ASKED = (Role.WITHDRAWN, Role.CARRIED)
 _SITES = {
     "prolific": "Prolific",
     "mturk": "Amazon Mechanical Turk",
@@ -40,11 +43,17 @@ _RULE = (
 
 
 def record_of(study: Study) -> dict[str, Any]:
+    """As JSON, with the records of the studies whose answers it carries."""
+    earlier = {source.name: _record(source, {}) for source in sources_of(study)}
+    return _record(study, earlier).model_dump(mode="json")
+
+
+def _record(study: Study, earlier: dict[str, Record]) -> Record:
     campaign = campaign_of(study)
     roles = study.items.order_by().values_list("role")
     tallies = roles.annotate(Count("id"), short=Count("id", filter=Q(counted__lt=F("quota"))))
     items = Counter({role: number for role, number, _ in tallies})
-    items_short = sum(short for role, _, short in tallies if role != Role.WITHDRAWN)
+    items_short = sum(short for role, _, short in tallies if role not in _NOT_ASKED)
     answers = study.answers.exclude(state=Answer.State.WITHDRAWN).aggregate(
         first=Min("answered_at"),
         last=Max("answered_at"),
@@ -57,7 +66,7 @@ def record_of(study: Study) -> dict[str, Any]:
         for pseudonym, stage in study.annotators.values_list("pseudonym", "stage")
     )
     environment = campaign.environment if campaign else "rehearsal"
-    record = Record(
+    return Record(
         simulation=environment if study.simulated else None,
         frozen_on=study.launched_at and study.launched_at.date(),
         closed_on=log.closed_on,
@@ -84,8 +93,10 @@ def record_of(study: Study) -> dict[str, Any]:
         departures=list(log.departures()),
         declared=declared_of(study),
         plan=_plan(study, campaign),
+        adaptive=form_of(study),
+        items_asked_again=study.items.filter(in_overlap=True).exclude(role__in=_NOT_ASKED).count(),
+        earlier=earlier,
     )
-    return record.model_dump(mode="json")
 
 
 def _fate(stage: str, excluded_by: str | None) -> str:
@@ -176,4 +187,4 @@ def _checks(study: Study, campaign: Campaign | None, items: Counter[str], given:
 def _plan(study: Study, campaign: Campaign | None) -> dict[str, Any]:
     """Without the contact, which would give away the authors of an anonymous submission."""
     options = {name: value for name, value in study.plan["options"].items() if name != "contact"}
-    return study.plan | {"options": options} | ({"terms": campaign.given} if campaign else {})
+    return {**study.plan, "options": options, "terms": campaign.given if campaign else {}}

@@ -1,7 +1,7 @@
 """A study in sentences, topic by topic. The methods paragraph and the checklist both use them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import fmean
 
@@ -30,6 +30,12 @@ _AGREED_BY = {
     "box": "Each task began with a consent text, and a box that annotators had to tick to agree.",
     "exported": "The task page that we made for the site begins with a consent text, and a box "
     "that annotators must tick to agree.",
+}
+_STOPPING = {
+    "exact": "Collection was adaptive: an item got no more answers once the majority of {} could "
+    "no longer change.",
+    "strong": "Collection was adaptive: an item got up to {} answers, and no more once a model of "
+    "each annotator's accuracy found its label sure enough.",
 }
 
 
@@ -174,16 +180,40 @@ class Account:
             each = each.replace("per item", "per answered item")
         people = counted(len({answer.annotator for answer in given}), "annotator")
         said = [f"The analysis rests on {counted(len(given), 'answer')} from {people} ({each})."]
-        if carried := Counter(answer.carried_from for answer in given if answer.carried_from):
-            total, earlier = carried.total(), len(carried)
-            source = "an earlier study" if earlier == 1 else f"{earlier} earlier studies"
-            said.append(
-                f"Of these answers, {total:,} {was(total)} carried over from {source} with the "
-                "same question, wording and channel."
-            )
+        said += self._reuse()
         if withdrawn := len(study.items) - len(self._asked):
             said.append(f"We withdrew {counted(withdrawn, 'item')} as broken or offensive.")
         return prose(*said)
+
+    def _reuse(self) -> Iterator[str]:
+        carried = Counter(answer.carried_from for answer in self._given if answer.carried_from)
+        if not carried:
+            return
+        total = carried.total()
+        source = "an earlier study" if len(carried) == 1 else f"{len(carried)} earlier studies"
+        yield (
+            f"Of these answers, {total:,} {was(total)} carried over from {source} with the same "
+            "question, wording and channel."
+        )
+        if self.record is None:
+            return
+        yield from (_earlier_crowd(name, each) for name, each in self.record.earlier.items())
+        if again := self.record.items_asked_again:
+            yield (
+                f"The new crowd also judged {again:,} of the earlier items, drawn at random, to "
+                "measure how far the crowds differ."
+            )
+
+    def stopping(self) -> str:
+        if self.record is None or self.record.adaptive is None:
+            return ""
+        return _STOPPING[self.record.adaptive].format(self.record.counts.answers_each)
+
+    def limit(self) -> str:
+        most = self.record and self.record.recruitment.most_items_each
+        if not most or most >= len(self._asked):
+            return ""
+        return f"One annotator could answer at most {counted(most, 'item')}."
 
     def progress(self) -> str:
         if not self.record or not (short := self.record.counts.items_short):
@@ -207,6 +237,19 @@ class Account:
         if len(self.study.scales) == 1:
             return kept
         return list({(a.item, a.annotator, a.carried_from): a for a in kept}.values())
+
+
+def _earlier_crowd(name: str, record: Record) -> str:
+    how, pay, counts = record.recruitment, record.pay, record.counts
+    excluded = counts.excluded_by_rule + counts.excluded_by_researcher
+    facts = [f"excluded {counted(excluded, 'annotator') if excluded else 'nobody'}"]
+    if pay and pay.hourly is not None:
+        facts.insert(0, f"paid a median of {money(pay.hourly, pay.currency)} an hour")
+    if record.adaptive:
+        facts.insert(0, "collected answers adaptively")
+    if how.first_answer and how.last_answer:
+        facts.insert(0, f"ran {period(how.first_answer, how.last_answer)}")
+    return f"The earlier study {in_quotes(name)} {listing(facts)}."
 
 
 def _expected_pay(pay: Pay) -> str:

@@ -17,6 +17,8 @@ def checklist(study: Judgements, agreement: Sequence[str]) -> list[tuple[str, st
         "D. Did people annotate data, or otherwise take part?": [
             "No." if account.record and account.record.simulation else "Yes.",
             account.answers(),
+            account.limit(),
+            account.stopping(),
             account.progress(),
             account.checks(),
             account.exclusions(),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from tacomet.errors import counted
 from tacomet.judgements import Judgements
 from tacomet.paper.account import Account
-from tacomet.paper.phrases import day, missing
+from tacomet.paper.phrases import day, in_quotes, missing
+from tacomet.paper.record import Record
 
 
 def methods_paragraph(study: Judgements, agreement: Sequence[str]) -> str:
@@ -18,6 +19,7 @@ def methods_paragraph(study: Judgements, agreement: Sequence[str]) -> str:
         account.declared("demographics"),
         account.consent(),
         account.pay(),
+        account.stopping(),
         account.checks(),
         account.exclusions(),
         account.answers(),
@@ -33,7 +35,17 @@ def departures(study: Judgements) -> list[str]:
     account = Account(study)
     if account.record is None:
         return [missing("the plan of this study, and any departures from it")]
-    return [account.stamped(f"{day(each.on)}: {each.text}") for each in account.record.departures]
+    return list(map(account.stamped, _departures(account.record)))
+
+
+def _departures(record: Record) -> list[str]:
+    """An earlier study's come first, since they shaped the answers that are carried over."""
+    studies = {f", in {in_quotes(name)}": earlier for name, earlier in record.earlier.items()}
+    return [
+        f"{day(each.on)}{where}: {each.text}"
+        for where, study in (studies | {"": record}).items()
+        for each in study.departures
+    ]
 
 
 def _plan(account: Account) -> str:
@@ -41,6 +53,6 @@ def _plan(account: Account) -> str:
     if record is None or record.frozen_on is None:
         return ""
     frozen = f"The plan was frozen at launch, on {day(record.frozen_on)}"
-    if not record.departures:
+    if not (listed := _departures(record)):
         return f"{frozen}, and no departure from it was recorded."
-    return f"{frozen}; we list {counted(len(record.departures), 'departure')} from it separately."
+    return f"{frozen}; we list {counted(len(listed), 'departure')} from it separately."

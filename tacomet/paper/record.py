@@ -64,12 +64,12 @@ class Recruitment(_Facts):
 class Rate(_Facts):
     reward: int
     items: int
-    expected_seconds: int
+    expected_seconds: int = Field(gt=0)
 
 
 class Pay(_Facts):
     currency: str
-    rates: list[Rate]  # more than one after a pilot
+    rates: list[Rate] = Field(min_length=1)  # more than one after a pilot
     hourly: int | None  # the median over finished tasks, with bonuses that are paid or owed
     rewards: int
     bonuses: int
@@ -120,6 +120,9 @@ class Record(_Facts):
     departures: list[Departure]
     declared: dict[str, Declared]  # by the names in `Declarations`
     plan: dict[str, Any]
+    adaptive: Literal["exact", "strong"] | None = None
+    items_asked_again: int = 0  # though they carry answers, to measure drift between the crowds
+    earlier: dict[str, Record] = {}  # by name, the studies whose answers it carries
 
 
 def record_in(study: Judgements) -> Record | None:
