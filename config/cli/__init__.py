@@ -29,6 +29,7 @@ _COMMANDS = {
     "rank": ("ranking", "Rank actions for utterances, at several times."),
     "study": ("studies", "Have people judge generations."),
     "report": ("results", "Show or write the results table."),
+    "rebuild": ("rebuilding", "Check a release bundle, by working out its figures again."),
     "answers": ("answers", "Labels and correlations for a file of answers."),
     "job": ("jobs", "Follow, cancel and resume jobs."),
     "list": ("listing", "List what is stored."),
@@ -47,7 +48,7 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        if cmd_name != "answers":
+        if cmd_name not in ("answers", "rebuild"):
             import_module("config.startup").load_django()
         module = import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))

@@ -5,7 +5,8 @@ import random
 
 from tacomet.judgements import JudgedItem, Judgement, Judgements, Row, Scale
 from tacomet.paper.bundle import write_bundle
-from tacomet.report.evidence import Evidence, Guess, Measure, System
+from tacomet.report.evidence import Evidence, Guess, System
+from tacomet.stats.figure import Measure
 
 SCALES = [
     Scale("validity", "yes-no", ("valid", "invalid")),
@@ -14,6 +15,7 @@ SCALES = [
     Scale("why", "text"),
 ]
 SYSTEMS = ("early", "late")
+_UNSCORED = ("inner", "identical_pairs", "blank", "cut_off", "copied_head")
 
 
 def simulated_study(heads=6, systems=SYSTEMS):
@@ -44,7 +46,8 @@ def simulated_evidence(heads=6, systems=SYSTEMS):
         rows = [row for row in study.rows if row.system == name]
         scores = Measure([row.group for row in rows], [row.metrics["GEN-REF"] for row in rows])
         guesses = [Guess(row.group, row.given_seconds, 1 + n / 3) for n, row in enumerate(rows)]
-        described.append(System(name, heads, 0, {"gen_ref": scores}, guesses, {"seed": 7}))
+        measures = dict.fromkeys(_UNSCORED, Measure(reason="not scored")) | {"gen_ref": scores}
+        described.append(System(name, heads, 0, measures, guesses, {"seed": 7}))
     return Evidence("A simulated report", described, [study], simulated=True, language="ja")
 
 

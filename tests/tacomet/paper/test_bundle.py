@@ -15,7 +15,8 @@ from tacomet.paper.anonymity import for_release
 from tacomet.paper.bundle import read_bundle, write_bundle
 from tacomet.paper.matching import match
 from tacomet.paper.plain_data import plain
-from tacomet.report.evidence import Evidence, Measure, System
+from tacomet.report.evidence import Evidence, System
+from tacomet.stats.figure import Measure
 from tests.tacomet.paper.samples import bundled, simulated_evidence
 
 ANSWERS = "studies/1/answers.jsonl"
