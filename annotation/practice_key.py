@@ -23,11 +23,11 @@ class AnswerKey:
             practising = Campaign.objects.filter(environment="practice")
             new = set(practising.values_list("pk", flat=True)) - self._studies
             for study in Study.objects.filter(pk__in=new).order_by("id"):
-                self._learn(study)
+                self.learn(study)
             self._studies |= new
             return self._answers.get(frozenset(texts), {})
 
-    def _learn(self, study: Study) -> None:
+    def learn(self, study: Study) -> None:
         task = task_of(study)
         for content, expected in study.items.filter(quota=0).values_list("content", "expected"):
             view = item_view(task, item_texts(task, content))

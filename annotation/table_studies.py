@@ -9,11 +9,12 @@ from statistics import fmean
 
 from accounts import stored
 from accounts.models import Project
+from annotation import carrying
 from annotation.building import new_invite_token
 from annotation.making import CreatedStudy, Entry, groups_to_judge, make_study
 from annotation.models import Study, TableRow
 from annotation.wording import task_words
-from tacomet.errors import InputError
+from tacomet.errors import InputError, quoted
 from tacomet.judgements import Row
 from tacomet.options import StudyOptions
 from tacomet.tables import TableFile
@@ -34,7 +35,12 @@ def create_table_study(
         raise InputError("references: a table has no dataset; give them as one more system's rows")
     words = task_words(task, options.consent)
     warnings: list[str] = []
-    judged = _sampled(read_judged(file, task, warnings), task, options, warnings)
+    judged = read_judged(file, task, warnings)
+    if earlier := carrying.earlier_study(project, options, TABLE):
+        judged = _joined(earlier, judged, task, warnings)
+    else:
+        groups = groups_to_judge(list(_groups(judged, task).values()), options, warnings, "group")
+        judged = [each for each in judged if each.row.group in groups]
     lengths = [sum(map(len, content.values())) for content, _ in judged if content]
     if not lengths:
         raise InputError(f"{file.name}: every output is blank, so there is nothing to ask about")
@@ -60,20 +66,46 @@ def create_table_study(
         )
         insert_rows(TableRow, ("study_id", *_FACTS), rows)
 
-    entries = [Entry(content, row.group) for content, row in judged]
-    return CreatedStudy(make_study(draft, entries, write_sources), warnings)
+    entries = [Entry(content, row.group, _systems(row)) for content, row in judged]
+    return CreatedStudy(make_study(draft, entries, write_sources, warnings), warnings)
 
 
-def _sampled(
-    judged: Sequence[Judged], task: TaskFile, options: StudyOptions, warnings: list[str]
-) -> list[Judged]:
-    """Systems need share no groups if they meet in pairs, or if each output is its own group."""
-    on_equal_terms = not task.compares and bool(task.group or task.context_columns)
+def _systems(row: Row) -> tuple[str, ...]:
+    return (row.system, row.rival) if row.rival else (row.system,)
+
+
+def _groups(judged: Sequence[Judged], task: TaskFile) -> dict[str, set[str]]:
+    """By system. Systems need share none if they meet in pairs, or if outputs have no source."""
     by_system = defaultdict(set)
     for _, row in judged:
-        by_system[row.system if on_equal_terms else ""].add(row.group)
-    groups = groups_to_judge(list(by_system.values()), options, warnings, "group")
-    return [each for each in judged if each.row.group in groups]
+        name = row.system if task.has_sources and not task.compares else "the table"
+        by_system[name].add(row.group)
+    return by_system
+
+
+def _joined(
+    earlier: Study, judged: Sequence[Judged], task: TaskFile, warnings: list[str]
+) -> list[Judged]:
+    """The earlier study's rows, and on its groups those of the systems that are new."""
+    contents = {str(n): content for n, content in earlier.items.values_list("number", "content")}
+    old = [Judged(contents.get(row.item or ""), row) for row in table_rows(earlier)]
+    if task.has_sources:
+        groups = {each.row.group for each in old}
+        carrying.check_groups(earlier, groups, _groups(judged, task), warnings, "group")
+        judged = [each for each in judged if each.row.group in groups]
+    old_systems = {system for each in old for system in _systems(each.row)}
+    known = {frozenset((each.content or {}).values()) for each in old}
+    new = []
+    for each in judged:
+        if not old_systems.issuperset(_systems(each.row)):
+            new.append(each)
+        elif each.content and frozenset(each.content.values()) not in known:
+            raise InputError(
+                f"reuse: {earlier} has other outputs of {' and '.join(_systems(each.row))} for "
+                f"{quoted(each.row.group)}; give a system that has changed a new name"
+            )
+    # The database may have reordered the keys, and equal contents must be one item.
+    return [Judged(content and dict(sorted(content.items())), row) for content, row in old + new]
 
 
 def table_rows(study: Study) -> list[Row]:

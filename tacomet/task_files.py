@@ -52,7 +52,7 @@ class TaskFile(Written):
                     "output: a preference needs two columns here, or else a system column by "
                     "which rows can be paired"
                 )
-            if not self.group and not self.context_columns:
+            if not self.has_sources:
                 raise ValueError("group: to pair rows, name this column or show their source")
         if self.compares and (taken := {FIRST, SECOND} & set(self.context_columns)):
             raise ValueError(f"show: {quoted(min(taken))} names a side, so rename that column")
@@ -74,6 +74,11 @@ class TaskFile(Written):
         outputs = set(map(name_key, [self.output_key, *self.output_columns]))
         shown = [each.column for each in self.show if name_key(each.column) not in outputs]
         return [*shown, self.vary_by] if self.vary_by and self.vary_by not in shown else shown
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether rows of different systems can be told to be about the same thing."""
+        return bool(self.group or set(self.context_columns) - {self.vary_by})
 
     @property
     def annotators_language(self) -> Language:

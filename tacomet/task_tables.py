@@ -49,7 +49,11 @@ def read_judged(file: TableFile, task: TaskFile, warnings: list[str]) -> list[Ju
     for number, noun, what in (
         (sum(len(each) == 1 for each in rivals), "row", "left out {}: no other system's to pair"),
         (len(pairs) - len(judged), "pair", "left out {}: both sides are blank"),
-        (sum(not each.content for each in judged), "pair", "in {} a side is blank, and so loses"),
+        (
+            sum(not each.content for each in judged),
+            "pair",
+            "nobody will be shown {} with a blank side",
+        ),
         (sum(a.text == b.text != "" for a, b in pairs), "pair", "in {} both sides are the same"),
     ):
         warnings += [what.format(counted(number, noun))] * (number > 0)

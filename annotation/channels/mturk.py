@@ -81,7 +81,10 @@ class MTurk(m.Marketplace):
 
     def check(self, offer: m.Offer) -> None:
         if len(_question(offer).encode()) > mturk_xml.LARGEST_QUESTION_BYTES:
-            raise InputError("items_per_task: the page would pass MTurk's 64 KB; ask for fewer")
+            raise InputError(
+                "items_per_task: the page would pass MTurk's 64 KB; ask for fewer or, "
+                "if the texts are long, use a hosted page"
+            )
         if len(offer.eligibility.countries) > 30:
             raise InputError("countries: MTurk takes at most 30")
 
