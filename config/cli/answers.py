@@ -1,58 +1,192 @@
+from collections.abc import Mapping
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
+from config.cli.answer_options import KINDS, by_question, names_in, read_kind, refuse_to_replace
 from config.cli.output import FILE, Said, one_line, prints, text_table
 from config.home import open_home, secret_key
-from tacomet.answer_files import Method, aggregate_file, correlate_files
+from tacomet.answer_files.against_truth import Rule, correlate_files, replay_files
+from tacomet.answer_files.item_rows import ItemColumns
+from tacomet.answer_files.judging import judgements_in
+from tacomet.answer_files.labels import Label, Method, aggregate_file
 from tacomet.batches.converting import convert_file
 from tacomet.batches.submissions import ColumnChoice
-from tacomet.errors import InputError, counted
+from tacomet.errors import counted
 from tacomet.tables import TableFile, listed, save_table
 
 _SIMULATED = "These answers are simulated.\n"
 
+_question = click.option("--question", metavar="NAME", help="Which one, if the file has several.")
+_truth = click.option(
+    "--truth", type=FILE, required=True, help="A table with the columns item and truth."
+)
+_labels_out = click.option(
+    "--out", type=FILE, help="Write the labels to a .jsonl, .csv, .tsv or .xlsx file."
+)
+
 
 @click.group()
 def answers() -> None:
-    """Labels and correlations for a file with the columns item, annotator and answer."""
+    """Labels and reports for a file with the columns item, annotator and answer."""
 
 
 @answers.command()
 @click.argument("file", type=FILE)
 @click.option("--method", type=click.Choice(get_args(Method), False), default="majority")
-@click.option("--out", type=FILE, help="Write the labels to a .jsonl, .csv, .tsv or .xlsx file.")
+@_question
+@click.option("--levels", metavar="A,B,C", help="The possible answers, from lowest to highest.")
+@click.option("--seconds", is_flag=True, help="Bare numbers are intervals, in seconds.")
+@_labels_out
 @prints
-def aggregate(file: Path, method: Method, out: Path | None) -> Said:
-    """One label for each item. A tie has none; a mean of intervals is in seconds."""
-    if out and _is_same(out, file):
-        raise InputError(f"{out}: the labels would replace the answers; name another file")
-    outcome = aggregate_file(TableFile.at(file), method)
-    labels = outcome.result
+def aggregate(
+    file: Path,
+    method: Method,
+    question: str | None,
+    levels: str | None,
+    seconds: bool,
+    out: Path | None,
+) -> Said:
+    """One label for each item. A tie has none, and intervals give seconds."""
+    refuse_to_replace(out, "the labels", {"the answers": file})
+    outcome = aggregate_file(
+        TableFile.at(file), method, question=question, levels=names_in(levels), seconds=seconds
+    )
+    labels, annotators = outcome.result
     ties = sum(label is None for label in labels.values())
     text = f"{counted(len(labels), 'item')}, {ties:,} tied."
     if out:
-        rows = ((item, label, outcome.simulated) for item, label in labels.items())
-        save_table(out, ("item", "label", "simulated"), rows)
-        text += f" Wrote {out}."
+        text += f" {_saved(out, labels, outcome.simulated)}"
     elif not click.get_current_context().params["as_json"]:
         shown = (
             (one_line(item), "(tie)" if label is None else one_line(label))
             for item, label in labels.items()
         )
         text = f"{text_table(('item', 'label'), shown)}\n{text}"
-    facts = {"labels": labels, "tied": ties, "simulated": outcome.simulated}
+    facts: dict[str, Any] = {"labels": labels, "tied": ties, "simulated": outcome.simulated}
+    if annotators:
+        facts["annotators"] = annotators
+    return Said(facts, _SIMULATED * outcome.simulated + text, outcome.warnings)
+
+
+def _saved(out: Path, labels: Mapping[str, Label], simulated: bool) -> str:
+    rows = ((item, label, simulated) for item, label in labels.items())
+    save_table(out, ("item", "label", "simulated"), rows)
+    return f"Wrote {out}."
+
+
+@answers.command()
+@click.argument("file", type=FILE)
+@_truth
+@click.option("--rule", type=click.Choice(get_args(Rule), False), default="strong")
+@click.option(
+    "--answers",
+    "most",
+    type=click.IntRange(1, 50),
+    default=5,
+    help="The most that an item may get.",
+)
+@_question
+@_labels_out
+@prints
+def replay(
+    file: Path, truth: Path, rule: Rule, most: int, question: str | None, out: Path | None
+) -> Said:
+    """What adaptive collection would have bought, taking the rows in the file's order.
+
+    The exact rule stops once the majority cannot change. The strong rule weighs each annotator
+    by their record. Neither sees the truth, which only scores the labels.
+    """
+    refuse_to_replace(out, "the labels", {"the answers": file, "the truth": truth})
+    outcome = replay_files(
+        TableFile.at(file), TableFile.at(truth), rule=rule, most=most, question=question
+    )
+    found = outcome.result
+    ties = sum(label is None for label in found.labels.values())
+    usual = f"{found.majority_answers_per_item:.2f}"
+    rows = (
+        (f"{rule} rule", f"{found.accuracy:.3f}", f"{found.answers_per_item:.2f}"),
+        (f"majority of the first {most}", f"{found.majority_accuracy:.3f}", usual),
+        (f"majority of {most} at random", f"{found.random_majority_accuracy:.3f}", usual),
+    )
+    text = text_table(("", "accuracy", "answers an item"), rows, labels=1)
+    text += f"\n{counted(found.n, 'item')} scored."
+    if ties:
+        text += f" The rule left {ties:,} tied, which counts as wrong; majorities draw lots."
+    if out:
+        text += f" {_saved(out, found.labels, outcome.simulated)}"
+    facts = found._asdict() | {"rule": rule, "tied": ties, "simulated": outcome.simulated}
     return Said(facts, _SIMULATED * outcome.simulated + text, outcome.warnings)
 
 
 @answers.command()
 @click.argument("file", type=FILE)
-@click.option("--truth", type=FILE, required=True, help="A table with the columns item and truth.")
+@click.option(
+    "--kind",
+    multiple=True,
+    metavar="[QUESTION=]KIND",
+    help=f"One of {', '.join(KINDS)}; needed where the answers leave a doubt. Repeatable.",
+)
+@click.option(
+    "--levels",
+    multiple=True,
+    metavar="[QUESTION=]A,B,C",
+    help="The possible answers: lowest to highest, or the yes and then the no. Repeatable.",
+)
+@click.option("--question", multiple=True, metavar="NAME", help="Only this one. Repeatable.")
+@click.option("--items", type=FILE, help="A table of items that holds the columns below.")
+@click.option("--system", metavar="COLUMN", help="Names the system that an item is from.")
+@click.option("--rival", metavar="COLUMN", help="For a preference, names the second side's system.")
+@click.option("--separator", default=";", help="Between the systems that share an item.")
+@click.option("--group", metavar="COLUMN", help="Names the item's source, such as its head.")
+@click.option("--interval", metavar="COLUMN", help="Holds the interval that the system was given.")
+@click.option("--facets", metavar="COLUMNS", help="To break the results down by, with commas.")
+@click.option("--metrics", metavar="COLUMNS", help="Automatic scores, with commas.")
+@click.option("--show", metavar="COLUMNS", help="What annotators saw, with commas.")
+@click.option("--adaptive", is_flag=True, help="Items stopped early when their answers agreed.")
+@click.option("--out", type=FILE, help="Also write a .html, .md, .tex, .csv or .zip file.")
 @prints
-def correlate(file: Path, truth: Path) -> Said:
+def report(
+    file: Path,
+    kind: tuple[str, ...],
+    levels: tuple[str, ...],
+    question: tuple[str, ...],
+    items: Path | None,
+    adaptive: bool,
+    out: Path | None,
+    **columns: Any,
+) -> Said:
+    """The full report for a file of answers: figures, tests and agreement. Nothing is stored."""
+    # Deferred: the other commands need no analysis.
+    from config.cli.reporting import said_of
+    from tacomet.report.evidence import Evidence
+    from tacomet.report.results import results_of
+
+    refuse_to_replace(out, "the report", {"the answers": file, "the items": items})
+    lists = {name: names_in(columns[name]) for name in ("facets", "metrics", "show")}
+    outcome = judgements_in(
+        TableFile.at(file),
+        TableFile.at(items) if items else None,
+        questions=question,
+        kinds=by_question("--kind", kind, read_kind),
+        levels=by_question("--levels", levels, names_in),
+        columns=ItemColumns(**columns | lists),
+        adaptive=adaptive,
+    )
+    study = outcome.result
+    evidence = Evidence(study.name, (), [study], simulated=outcome.simulated)
+    return said_of(results_of(evidence), out, outcome.warnings)
+
+
+@answers.command()
+@click.argument("file", type=FILE)
+@_truth
+@_question
+@prints
+def correlate(file: Path, truth: Path, question: str | None) -> Said:
     """Correlate each item's mean answer with its true interval. Bare numbers are seconds."""
-    outcome = correlate_files(TableFile.at(file), TableFile.at(truth))
+    outcome = correlate_files(TableFile.at(file), TableFile.at(truth), question=question)
     figures, n = vars(outcome.result), outcome.result.pearson.n
     lines = [
         f"{name:<13}" + (f"n/a: {figure.reason}" if figure.value is None else f"{figure.value:.4f}")
@@ -90,8 +224,7 @@ def convert(
     --answer 'rating#' pairs text1 with rating1, text2 with rating2, and so on.
     """
     source = TableFile.at(file)
-    if _is_same(out, file):
-        raise InputError(f"{out}: the answers would replace the results file; name another file")
+    refuse_to_replace(out, "the answers", {"the results file": file})
     key = None if platform_ids else secret_key(open_home())
     done = convert_file(source, out, ColumnChoice(item, annotator, answer, unit), key)
     text = (
@@ -103,11 +236,3 @@ def convert(
             f"\nEach question has items of its own: {listed(done.questions)}. --answer picks one."
         )
     return Said(vars(done), text, done.warnings)
-
-
-def _is_same(out: Path, file: Path) -> bool:
-    """Also under another name, or in another letter case on a disk that ignores it."""
-    try:
-        return out.samefile(file)
-    except OSError:
-        return out.resolve() == file.resolve()

@@ -1,7 +1,8 @@
 """When an item has had enough answers.
 
 The exact form stops once the majority of the full quota cannot change. The stronger form weighs
-each answer by what is known of its annotator, and stops once another is not worth its price:
+each answer by what is known of its annotator, and stops once another is not worth its price
+(see `stopping` for that price):
 
     crowd = fit_crowd(items, annotators, answers, n_classes=2, most=5)  # again if crowd.is_stale
     crowd.verdict([(annotator, answer), ...])                           # for one item; cheap
@@ -13,12 +14,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from tacomet.stats.confusions import PRIOR_ANNOTATORS, fit_confusions
+from tacomet.stats.confusions import fit_confusions
+from tacomet.stats.stopping import FEWEST_ANSWERS, Pending, budget, thresholds
 
-FEWEST_ANSWERS = 2  # no label rests on one person, and agreement goes on being measured
-_PRICE = 0.025  # an answer is worth buying if it adds this much to the chance of a right label
+_NEWCOMER_ODDS = 0.25  # that the next answer is from someone not yet seen
 _GROWTH = 1.1  # of the number of answers, between fits
 _FIRST_FIT = 10  # answers
 _TIE = 1e-9
@@ -89,48 +90,42 @@ class Crowd:
 
 
 def fit_crowd(
-    items: ArrayLike, annotators: ArrayLike, answers: ArrayLike, *, n_classes: int, most: int
+    items: ArrayLike,
+    annotators: ArrayLike,
+    answers: ArrayLike,
+    *,
+    n_classes: int,
+    most: int,
+    open_items: ArrayLike | None = None,
 ) -> Crowd:
     """Learn from all the answers that count so far, which may be none.
 
     Items and annotators are any whole numbers, such as database keys. Answers are classes from 0.
-    An item gets at most `most` answers.
+    An item gets at most `most` answers. `open_items` are all that are not closed for good,
+    answered or not. With them, what was spent over or under the budget is made up for.
     """
-    _, item = np.unique(np.asarray(items, dtype=np.int64), return_inverse=True)
+    item_keys, item, held = np.unique(
+        np.asarray(items, dtype=np.int64), return_inverse=True, return_counts=True
+    )
     keys, annotator = np.unique(np.asarray(annotators, dtype=np.int64), return_inverse=True)
-    shares, matrices = fit_confusions(item, annotator, np.asarray(answers, np.intp), n_classes)
-    *evidence, newcomer = np.log(matrices).swapaxes(1, 2).tolist()
-    accuracies = np.einsum("wkk,k->w", matrices, shares)
+    fitted = fit_confusions(item, annotator, np.asarray(answers, dtype=np.intp), n_classes)
+    activity = np.append(np.bincount(annotator), _NEWCOMER_ODDS * len(item) + 1)
+
+    pending, allowance = Pending(fitted.shares[:, None], np.zeros(1, np.intp)), budget(most)
+    if open_items is not None and (n_open := np.size(open_items)):
+        is_open = np.isin(item_keys, open_items)
+        unanswered = n_open - np.count_nonzero(is_open)
+        pending = Pending(
+            np.hstack([fitted.posterior[:, is_open], pending.posterior.repeat(unanswered, axis=1)]),
+            np.pad(held[is_open], (0, unanswered)),
+        )
+        allowance = (budget(most) * (len(item_keys) + unanswered) - len(item)) / n_open
+
+    *evidence, newcomer = np.log(fitted.matrices).swapaxes(1, 2).tolist()
     return Crowd(
         fitted_on=len(item),
-        log_shares=np.log(shares).tolist(),
+        log_shares=np.log(fitted.shares).tolist(),
         evidence=dict(zip(keys.tolist(), evidence, strict=True)),
         newcomer=newcomer,
-        enough=_enough(accuracies, n_classes, most),
+        enough=thresholds(fitted, activity / activity.sum(), pending, most, allowance),
     )
-
-
-def _enough(accuracies: NDArray[np.float64], n_classes: int, most: int) -> list[float]:
-    """For each number of answers, the probability above which no more are worth their price.
-
-    By backward induction on p, the probability of the leading class against all the others:
-
-        worth[most](p) = max(p, 1 - p)
-        worth[n](p)    = max(max(p, 1 - p),  the mean of worth[n + 1] after an answer - price)
-
-    The next answer comes from someone like those seen so far; the last accuracy is a newcomer's.
-    """
-    everyone = np.append(accuracies, [accuracies[-1]] * (PRIOR_ANNOTATORS - 1))
-    hit = np.quantile(everyone, np.linspace(0.05, 0.95, 10))[:, None]
-    false_hit = (1 - hit) / (n_classes - 1)
-    p = np.linspace(0, 1, 401)
-    agree = p * hit + (1 - p) * false_hit  # (annotator, p)
-    worth = now = np.maximum(p, 1 - p)
-    enough = []
-    for _ in range(most):
-        if_agreed = np.interp(p * hit / agree, p, worth)
-        if_not = np.interp(p * (1 - hit) / (1 - agree), p, worth)
-        later = (agree * if_agreed + (1 - agree) * if_not).mean(axis=0) - _PRICE
-        enough.append(float(p[later > now].max(initial=0.5) + p[1]))
-        worth = np.maximum(now, later)
-    return enough[::-1]

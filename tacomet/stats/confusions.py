@@ -2,6 +2,7 @@
 
 Dawid-Skene by maximum likelihood is sure of itself far too soon when answers are few. Here an
 annotator starts as the crowd's average and earns their own accuracy first, then their own matrix.
+The constants were chosen on the simulated crowds of benchmarks/adaptive.py.
 """
 
 from typing import NamedTuple
@@ -11,58 +12,66 @@ from numpy.typing import NDArray
 
 from tacomet.stats.dawid_skene import check_size, normalise
 
-# Before any evidence, an annotator knows the class this often, and otherwise guesses.
-PRIOR_SKILL = 0.55
-PRIOR_ANNOTATORS = 3  # the weight of that belief against the annotators seen
-PRIOR_ANSWERS = 6  # the weight of the crowd's accuracy against an annotator's own answers
-_ROW_ANSWERS = 4  # for each class: the weight of their accuracy against a row of their matrix
-_PRIOR_ITEMS = 10  # for each class: the weight of equal shares
-_ROUNDS = 25
+_PRIOR_SKILL = 0.55  # before any evidence, people know the class so often, and otherwise guess
+# The weight of each prior:
+_SKILL_ANNOTATORS = 5  # that skill, against the annotators seen
+_SYMMETRY_ANNOTATORS = 30  # that the crowd as a whole favours no class
+_ACCURACY_ANSWERS = 20  # the crowd's accuracy, against an annotator's own answers
+_ROW_ANSWERS = 4  # an annotator's accuracy, against a row of their matrix; for each class
+_SHARE_ITEMS = 3  # that the classes are equally common; for each class
+_ROUNDS = 8  # more let a few annotators who happen to agree explain everyone else away
 
 
 class Confusions(NamedTuple):
     shares: NDArray[np.float64]  # of the classes among the items
     matrices: NDArray[np.float64]  # (annotator, class, answer); the last is a newcomer's
+    posterior: NDArray[np.float64]  # (class, item)
 
 
 def fit_confusions(
     item: NDArray[np.intp], annotator: NDArray[np.intp], answer: NDArray[np.intp], n_classes: int
 ) -> Confusions:
-    """EM as in Dawid-Skene, with priors in three levels. The codes have no gaps."""
+    """Dawid-Skene's EM with priors, over codes that have no gaps.
+
+    An answer is weighed by its annotator's record on other items, so it cannot vouch for itself.
+    """
     n_items, n_annotators = item.max(initial=-1) + 1, annotator.max(initial=-1) + 2
-    check_size(n_classes, max(n_items, n_annotators * n_classes))
+    check_size(n_classes, max(len(item), n_annotators * n_classes))
     cell = annotator * n_classes + answer
     shares = np.full(n_classes, 1 / n_classes)
-    matrices = _with_priors(np.zeros((n_annotators, n_classes, n_classes)))
+    counts = np.zeros((n_annotators, n_classes, n_classes))
+    own = np.zeros((n_classes, len(item)))  # what each answer has added to the counts
     posterior = np.empty((n_classes, n_items))
-    counts = np.empty((n_classes, n_annotators * n_classes))
     for _ in range(_ROUNDS):
+        table = counts + _priors(counts)
         for k in range(n_classes):
-            weights = np.log(matrices[:, k]).ravel().take(cell)
-            posterior[k] = np.bincount(item, weights, n_items) + np.log(shares[k])
+            chance = table[:, k].ravel().take(cell) - own[k]
+            chance /= table[:, k].sum(axis=1).take(annotator) - own[k]
+            posterior[k] = np.bincount(item, np.log(chance), n_items) + np.log(shares[k])
         normalise(posterior)
+        own = posterior.take(item, axis=1)
         for k in range(n_classes):
-            counts[k] = np.bincount(cell, posterior[k].take(item), counts.shape[1])
-        matrices = _with_priors(counts.reshape(n_classes, n_annotators, n_classes).swapaxes(0, 1))
-        shares = (posterior.sum(axis=1) + _PRIOR_ITEMS) / (n_items + n_classes * _PRIOR_ITEMS)
-    return Confusions(shares, matrices)
+            counts[:, k] = np.bincount(cell, own[k], n_annotators * n_classes).reshape(
+                -1, n_classes
+            )
+        shares = (posterior.sum(axis=1) + _SHARE_ITEMS) / (n_items + n_classes * _SHARE_ITEMS)
+    table = counts + _priors(counts)
+    return Confusions(shares, table / table.sum(axis=2, keepdims=True), posterior)
 
 
-def _with_priors(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+def _priors(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The pseudo-counts of each annotator: the crowd's matrix, tilted to their own accuracy."""
     n_classes = counts.shape[1]
     right = np.eye(n_classes)
-    row_answers = _ROW_ANSWERS * n_classes
-    given = counts.sum(axis=(1, 2))
-
-    # The crowd's matrix. Someone who answers everything is still only one annotator.
-    voice = 1 / (given + PRIOR_ANSWERS)
+    # Someone who answers everything is still only one of the crowd.
+    voice = 1 / (counts.sum(axis=(1, 2)) + _ACCURACY_ANSWERS)
     crowd = np.tensordot(voice, counts, 1)
-    crowd += PRIOR_ANNOTATORS / n_classes * (PRIOR_SKILL * right + (1 - PRIOR_SKILL) / n_classes)
-    usual = crowd.trace() / crowd.sum()
+    believed = _PRIOR_SKILL + (1 - _PRIOR_SKILL) / n_classes
+    usual = (crowd.trace() + _SKILL_ANNOTATORS * believed) / (crowd.sum() + _SKILL_ANNOTATORS)
+    symmetric = usual * right + (1 - usual) / (n_classes - 1) * (1 - right)
+    crowd += _SYMMETRY_ANNOTATORS / n_classes * symmetric
 
-    accuracy = (np.einsum("wkk->w", counts) + PRIOR_ANSWERS * usual) * voice
-    odds = accuracy / (1 - accuracy) * (1 - usual) / usual
-    expected = crowd * (1 + right * (odds[:, None, None] - 1))
-    expected *= row_answers / expected.sum(axis=2, keepdims=True)
-    expected += counts
-    return np.asarray(expected / expected.sum(axis=2, keepdims=True))
+    accuracy = (np.einsum("wkk->w", counts) + _ACCURACY_ANSWERS * usual) * voice
+    tilt = accuracy / (1 - accuracy) * (1 - usual) / usual
+    rows = crowd * (1 + right * (tilt[:, None, None] - 1))
+    return np.asarray(rows * (_ROW_ANSWERS * n_classes / rows.sum(axis=2, keepdims=True)))

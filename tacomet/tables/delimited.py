@@ -4,7 +4,7 @@ import csv
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import Literal, TextIO
+from typing import TextIO
 
 from tacomet.errors import InputError
 from tacomet.tables import formulas, limits
@@ -20,10 +20,16 @@ def delimited_records(
 ) -> Iterator[Record]:
     start = headless and _find_start(open_text, headless)
     separator, top = start or _find_layout(open_text, columns)
-    # Spreadsheets quote cells in a TSV file. Scripts do not, and their quotation marks are text.
-    quoted_cells = separator != "\t" or _quotes_enclose_cells(open_text())
-    rows = _rows(open_text(), separator, csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE)
+    rows = _checked(_reader(open_text, separator))
     return grid_records(rows, top, columns, exact=True, headless=bool(start))
+
+
+def unchecked_rows(
+    open_text: Callable[[], TextIO], columns: Sequence[Column]
+) -> tuple[Iterator[list[str]], int]:
+    """Every row as the csv module gives it, and the index of the header's."""
+    separator, top = _find_layout(open_text, columns)
+    return _reader(open_text, separator), top
 
 
 def delimited_header(open_text: Callable[[], TextIO], columns: Sequence[Column]) -> list[str]:
@@ -75,10 +81,19 @@ def _quotes_enclose_cells(text: TextIO) -> bool:
     return True
 
 
-def _rows(text: TextIO, separator: str, quoting: Literal[0, 3]) -> Iterator[list[str]]:
-    reader = csv.reader(
-        text, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+def _reader(open_text: Callable[[], TextIO], separator: str) -> Iterator[list[str]]:
+    # Spreadsheets quote cells in a TSV file. Scripts do not, and their quotation marks are text.
+    quoted_cells = separator != "\t" or _quotes_enclose_cells(open_text())
+    return csv.reader(
+        open_text(),
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
     )
+
+
+def _checked(reader: Iterator[list[str]]) -> Iterator[list[str]]:
     number = 1
     try:
         for row in reader:

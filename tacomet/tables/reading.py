@@ -22,7 +22,7 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp932", "euc-jp", "cp1252"),
 )
-_PROBLEMS_SHOWN = 20
+PROBLEMS_SHOWN = 20
 _FIRST_OBJECT_CHARACTERS = 2**20
 _DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -91,8 +91,8 @@ def read_table[T](
                 rows.append(parse(number, *cells) if numbered else parse(*cells))
             except InputError as error:
                 problems.append(f"row {number}: {error}")
-            if len(problems) == _PROBLEMS_SHOWN:
-                raise InputError(f"stopped after {_PROBLEMS_SHOWN} problems; there may be more")
+            if len(problems) == PROBLEMS_SHOWN:
+                raise InputError(f"stopped after {PROBLEMS_SHOWN} problems; there may be more")
             if len(rows) > limits.ROWS:
                 raise InputError(f"there are more rows than the limit of {limits.ROWS:,}")
     except InputError as error:
@@ -114,7 +114,7 @@ def read_header(file: TableFile, landmarks: Sequence[Column]) -> list[str]:
     try:
         if file.sheets:
             names = workbook.workbook_header(file.sheets, landmarks)
-        elif _is_json(file):
+        elif is_json(file):
             names = json_header(file.open_text().read())
         else:
             names = delimited_header(file.open_text, landmarks)
@@ -134,7 +134,7 @@ def read_tops(file: TableFile) -> list[list[list[str]]]:
     try:
         if file.sheets:
             return workbook.workbook_tops(file.sheets)
-        if _is_json(file):
+        if is_json(file):
             return [[first_keys(file.open_text().read(_FIRST_OBJECT_CHARACTERS))]]
         return delimited_tops(file.open_text)
     except InputError, UnicodeDecodeError:
@@ -146,12 +146,12 @@ def _records(
 ) -> Iterator[Record]:
     if file.sheets:
         return workbook.workbook_records(file.sheets, columns, headless)
-    if _is_json(file):
+    if is_json(file):
         return json_records(file.open_text().read(), columns, unnest)
     return delimited_records(file.open_text, columns, headless)
 
 
-def _is_json(file: TableFile) -> bool:
+def is_json(file: TableFile) -> bool:
     return bool(_JSON_START.match(file.open_text().read(4096)))
 
 

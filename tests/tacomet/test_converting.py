@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from config.cli import main
-from tacomet.answer_files import aggregate_file
+from tacomet.answer_files.labels import aggregate_file
 from tacomet.batches.converting import convert_file
 from tacomet.batches.submissions import ColumnChoice
 from tacomet.errors import InputError
@@ -51,7 +51,7 @@ def test_an_item_is_the_same_in_any_slot_and_an_id_does_not_merge_items(convert,
     ]
     done, _, out = convert(batch(*rows))
     assert done.answers == 3 * len(tasks)
-    labels = aggregate_file(out, "majority").result
+    labels = aggregate_file(out, "majority").result.labels
     assert sorted(labels.values()) == sorted({text for task in tasks for text in task})
 
 
@@ -68,7 +68,7 @@ def test_questions_stay_apart_and_a_comment_goes_beside_them(convert):
         ("a", "1", "hi"),
         ("b", "false", "hi"),
     ]
-    assert len(aggregate_file(out, "majority").result) == done.items == 2
+    assert len(aggregate_file(out, "majority").result.labels) == done.items == 2
     done, rows, _ = convert(batch(row), answer=["Answer.A"])
     assert picked(rows, "answer") == [("1",)]
     assert "--answer does not name: 'b'" in done.warnings[0]
@@ -91,7 +91,7 @@ def test_a_studys_own_batch_needs_no_options(convert, nested):
     third = {"amount_1": 4, "unit_1": "hours", "unit_2": "days"}
     tasks = task("t1", "ab", first), task("t2", "ba", second), task("t3", ["b", ""], third)
     done, rows, out = convert(batch(*tasks))
-    assert sorted(aggregate_file(out, "mean").result.values()) == [120, 10_800]
+    assert sorted(aggregate_file(out, "mean").result.labels.values()) == [120, 10_800]
     assert [row["Answer.report"] for row in rows] == ["", "", "1", ""]
     [warning] = done.warnings
     assert "1 answer with only an amount or only a unit" in warning
@@ -152,7 +152,7 @@ def test_another_table_converts_by_its_columns(convert):
     with pytest.raises(InputError, match=r"the annotator or the answer .*'人'.*--annotator"):
         convert(file)
     choice = {"annotator": "人", "answer": ["F03:テキストボックス"], "unit": "F02:ラジオボタン"}
-    assert aggregate_file(convert(file, **choice)[2], "mean").result == {"q1": 180}
+    assert aggregate_file(convert(file, **choice)[2], "mean").result.labels == {"q1": 180}
     with pytest.raises(InputError, match="no 'nope' column for --item"):
         convert(file, item=["nope"], **choice)
 
@@ -188,7 +188,7 @@ def test_published_batches_need_no_options(public_data, convert, name, counts, s
     done, rows, out = convert(TableFile.at(public_data / "mturk_batches" / f"{name}.csv"), "key")
     assert (done.assignments, done.answers, done.items) == counts
     assert Counter(Counter(row["item"] for row in rows).values()) == sizes
-    assert len(aggregate_file(out, "majority").result) == done.items
+    assert len(aggregate_file(out, "majority").result.labels) == done.items
 
 
 def test_each_published_answer_stays_with_its_response(public_data, convert):
