@@ -3,6 +3,7 @@ from django.urls import path
 from accounts.pages import step_page
 from experiments import views
 from experiments.forms import ReportForm
+from experiments.planning.page import plan_page
 from experiments.report import pages
 
 _SIMULATED = {"rehearsal": True}
@@ -10,6 +11,7 @@ _SIMULATED = {"rehearsal": True}
 urlpatterns = [
     path("", views.home, name="home"),
     path("starter/", views.run_starter, name="starter"),
+    path("plan/", plan_page, name="plan"),
     path("reports/", pages.report_list, name="reports"),
     path("reports/new/", step_page, {"form_class": ReportForm}, name="report-create"),
     path("reports/of-study/<int:pk>/", pages.report_on_study, name="study-report"),

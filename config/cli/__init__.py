@@ -27,6 +27,7 @@ _COMMANDS = {
     "estimate": ("probing", "Have a model guess the intervals of generations."),
     "play": ("probing", "Show what models put before and after an event."),
     "rank": ("ranking", "Rank actions for utterances, at several times."),
+    "plan": ("planning", "Work out how large a study must be, and its cost."),
     "study": ("studies", "Have people judge generations."),
     "report": ("results", "Show or write the results table."),
     "rebuild": ("rebuilding", "Check a release bundle, by working out its figures again."),

@@ -26,7 +26,7 @@ MOST_HEADS = 1_000_000
 
 _SCORES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(11)
 _WEIGHTS /= _WEIGHTS.sum()
-_CERTAIN = 50.0  # standard errors; the noncentral t is slow and unsteady far beyond
+_CERTAIN = 50.0  # standard errors; the noncentral t is slow far beyond
 
 
 class Variances(NamedTuple):
@@ -55,9 +55,10 @@ def power_of(difference: float, variances: Variances, tests: int = 1) -> float:
 
     luck, luck_weights = _chi_square_ratios(pilot_freedom)
     shift = np.minimum(abs(difference) * np.sqrt(luck / total), _CERTAIN)[:, None]
-    below, above = (np.nan_to_num(nctdtr(steady, s, -critical)) for s in (shift, -shift))
-    above = np.where(shift < _CERTAIN, above, critical < _CERTAIN)
-    return float(min(luck_weights @ (below + above) @ weights, 1))
+    below, above = (nctdtr(steady, side * shift, -critical) for side in (1, -1))
+    # scipy gives NaN far out in a tail.
+    found = np.nan_to_num(below) + np.where(np.isnan(above), shift > critical, above)
+    return float(min(luck_weights @ found @ weights, 1))
 
 
 def fewest_heads(is_enough: Callable[[int], bool]) -> int | None:

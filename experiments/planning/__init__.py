@@ -1,0 +1,1 @@
+"""Plans for studies: stored pilots, prices, and the page."""

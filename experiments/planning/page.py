@@ -1,0 +1,65 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts.forms import StepForm
+from accounts.pages import show_errors
+from accounts.stored import default_project
+from annotation.models import Study
+from tacomet.errors import InputError
+from tacomet.planning.options import PlanOptions
+
+
+class PlanForm(StepForm):
+    options_class = PlanOptions
+    title = "Plan a study"
+    introduction = (
+        "Give a difference to see what it takes to detect it, or heads or a budget to see what "
+        "they can detect. Nothing is stored or spent."
+    )
+    main_options = ("figure", "difference", "baseline", "heads", "budget", "most_heads", "systems")
+
+    pilot = forms.ModelChoiceField(
+        Study.objects.exclude(state=Study.State.DRAFT),
+        required=False,
+        empty_label="none",
+        help_text="A study with some answers. Without a pilot, the plan rests on assumptions.",
+    )
+    file = forms.FileField(
+        required=False,
+        label="Or a file of answers",
+        help_text="With the columns item, annotator and answer, and if possible system and group.",
+    )
+
+    def plan(self) -> dict[str, Any]:
+        # Deferred: the task pages share this process, and need no scipy.
+        from experiments.planning.service import plan_study
+        from tacomet.planning import telling
+
+        source = self.cleaned_data["pilot"]
+        if self.cleaned_data["file"]:
+            if source:
+                raise InputError("file: choose a study or a file, not both")
+            source = self.uploaded_table()
+        plan, _, warnings = plan_study(PlanOptions.checked(self.given_options()), source)
+        return {
+            "warnings": warnings,
+            "headline": telling.headline(plan),
+            "table": telling.table(plan),
+            "notes": list(telling.notes(plan)),
+            "assumptions": telling.assumptions(plan),
+        }
+
+
+def plan_page(request: HttpRequest) -> HttpResponse:
+    context: dict[str, Any] = {}
+    if request.method != "POST":
+        form = PlanForm(default_project(), initial=request.GET.dict())
+    elif (form := PlanForm(default_project(), request.POST, request.FILES)).is_valid():
+        try:
+            context = form.plan()
+        except InputError as error:
+            show_errors(form, error)
+    return render(request, "experiments/plan.html", context | {"form": form})
