@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
+from harness import arguments, show
 from simulated_studies import Outputs, People, study, study_with_reuse
 
 from tacomet.analysis.question import Analysis
@@ -82,3 +83,33 @@ def _finds_when_mixed(judged: Judgements) -> bool:
     ]
     mixed = replace(judged, answers=answers, earlier_systems=())
     return any(each.higher for each in results_of(Evidence("", [], [mixed])).comparisons)
+
+
+def main() -> None:
+    given = arguments(__doc__).parse_args()
+    runs, truth_heads = (50, 2000) if given.quick else (1000, 30_000)
+    results = {}
+    for question in SCALES:
+        for heads, annotators, same_crowd in ((200, 50, True), (200, 50, False), (50, 15, False)):
+            over = "heads" if same_crowd else "heads and annotators"
+            results[
+                f"Coverage: {question}, {heads} heads, {annotators} annotators, over {over}"
+            ] = coverage(
+                question,
+                heads=heads,
+                annotators=annotators,
+                runs=runs,
+                same_crowd=same_crowd,
+                truth_heads=truth_heads,
+            )
+    for question in ("interval", "validity", "rating"):
+        sizes = {"systems": 3, "heads": 100, "annotators": 30, "runs": runs}
+        results[f"False findings: {question}"] = false_findings(question, **sizes)
+    results["False findings: validity, reused, with a kinder crowd"] = false_findings(
+        "validity", **sizes, kinder=0.5
+    )
+    show(results, as_json=given.json)
+
+
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,7 @@ and each has a bias, a taste for some systems, a noise and a way of stretching t
 answers have Student's t tails on a log scale, and one in thirty is in a wildly wrong unit.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -102,13 +102,14 @@ def answers_of(
     felt = outputs.merit[items, None] + lean + 0.6 * noise
     logs = 6 + people.stretch[who] * (outputs.log_seconds[items, None] - 6) + 1.5 * lean + noise
     logs = np.where(rng.random(who.shape) < 1 / 30, rng.uniform(0, 16, who.shape), logs)
-    values = {
+    forms: dict[str, Callable[[], np.ndarray]] = {
         "interval": lambda: np.exp(np.clip(logs, 0, np.log(3e9))).round(),
         "validity": lambda: np.where(felt > 0, "valid", "invalid"),
         "rating": lambda: np.clip((3 + felt).round(), 1, 5),
         "number": lambda: np.exp(np.clip(felt, -6, 6) / 2),
         "preference": lambda: np.where(felt - people.bias[who] > 0.5, FIRST, SECOND),
-    }[question]().tolist()
+    }
+    values = forms[question]().tolist()
     return [
         Judgement(str(item), f"{people.prefix}{annotator}", question, value)
         for item, panel, given in zip(items.tolist(), who.tolist(), values, strict=True)

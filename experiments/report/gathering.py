@@ -92,7 +92,7 @@ def evidence_of(report: Report, *, rehearsal: bool = False) -> Evidence:
             rows=len(kept[system]),
             unshared_rows=system.row_count - len(kept[system]),
             measures=measures,
-            guesses=estimate and _guesses(estimate, rows, kept[system], metrics),
+            guesses=_guesses(estimate, rows, kept[system], metrics) if estimate else None,
             lineage=system.lineage | {"generations": system.content_hash},
         )
     evidence = Evidence(
@@ -102,8 +102,8 @@ def evidence_of(report: Report, *, rehearsal: bool = False) -> Evidence:
         simulated=rehearsal,
         language=language,
         copy_head=max(baselines, key=lambda measure: len(measure.values)),
-        encoder=scored_with and scored_with.encoder,
-        layer=scored_with and scored_with.layer,
+        encoder=scored_with.encoder if scored_with else None,
+        layer=scored_with.layer if scored_with else None,
         judge=next((estimate.judge for estimate in estimates.values()), None),
         beside_published=report.beside_published,
     )
@@ -126,7 +126,7 @@ def _evidence_of_tables(report: Report, *, rehearsal: bool) -> Evidence:
 
 def _broken(outputs: Mapping[int, Output], kept: Prompts) -> dict[str, Measure]:
     rows = [outputs[pk] for pk in kept]
-    flags = {
+    flags: dict[str, list[bool | None]] = {
         "blank": [not output.row.tail for output in rows],
         "cut_off": [output.cut_off for output in rows],
         "copied_head": [copies_head(output.row) for output in rows],

@@ -115,7 +115,7 @@ def disputes_of(coded: Coded) -> list[Dispute]:
     usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
     candidates = np.unique(coded.panels[coded.reported])
     candidates = candidates[(spreads[candidates] > 1e-9) & (sizes[candidates] >= min(usual, 3))]
-    disputes = []
+    disputes: list[Dispute] = []
     for panel in candidates[np.argsort(-spreads[candidates].round(9), kind="stable")]:
         if len(disputes) == _MOST_DISPUTED:
             break

@@ -106,7 +106,7 @@ def stretch(coded: Coded) -> Statistic:
 
     def measure(coded: Coded, sample: Sample, labels: Labels, system: str) -> Outcome:
         def log_ratio(seconds: Floats, rows: Ints) -> Floats:
-            return np.log(seconds / coded.given[rows])
+            return np.asarray(np.log(seconds / coded.given[rows]))
 
         return mean_of(coded, sample, labels, unasked=None, per_row=log_ratio)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from tacomet.analysis.samples import Sample
 from tacomet.stats.annotator_variance import centred_pulls
 from tacomet.stats.arrays import Floats, Ints, ratio, runs
 from tacomet.stats.bootstrap import Estimate, gradient
-from tacomet.stats.correlation import Axis, correlation_draws, moments, pearson, why_undefined
+from tacomet.stats.correlation import Axis, moments, pearson, resampled, why_undefined
 
 NO_ANSWERS = "no answers yet"
 _ALL_BLANK = "every generation is blank or withdrawn"
@@ -96,9 +97,8 @@ def correlation_of(
     used, xs, ys = sample.where(has), xs[has], ys[has]
     if reason := why_undefined(dict(zip(sides, (xs, ys), strict=True))):
         return reason
-    groups = coded.grouping[used.rows]
-    draws = correlation_draws(axis, xs, ys, used.weights, groups)
-    if not math.isfinite(draws[0]):
+    estimate = resampled(axis, xs, ys, used.weights, coded.grouping[used.rows])
+    if not math.isfinite(estimate.value):
         return "too few old items were judged again to allow for the crowd's drift"
     pulls = None
     if labels.without is not None:
@@ -109,7 +109,7 @@ def correlation_of(
             return moments(scaled[at], rescale(per_row(others, used.rows[at]))) @ slopes
 
         pulls = pulls_on(coded, used, labels, adds)
-    return Measured(Estimate(draws, groups.present, pulls), used.size)
+    return Measured(replace(estimate, pulls=pulls), used.size)
 
 
 def _why_unlabelled(coded: Coded, sample: Sample) -> str:

@@ -9,9 +9,9 @@ from tacomet.analysis.figures import CORRELATIONS, Statistic
 from tacomet.analysis.measuring import Measured, Outcome
 from tacomet.analysis.standings import Standings
 from tacomet.report.evidence import Guess
-from tacomet.stats.bootstrap import Estimate, Grouping
+from tacomet.stats.bootstrap import Grouping
 from tacomet.stats.confidence import figure_of
-from tacomet.stats.correlation import correlation_draws, why_undefined
+from tacomet.stats.correlation import resampled, why_undefined
 from tacomet.stats.figure import Figure, Measure, undefined
 
 GEN_REF, INNER = Statistic("gen_ref", "GEN-REF", "mean"), Statistic("inner", "INNER", "mean")
@@ -56,7 +56,7 @@ def guessed_correlations(guesses: Sequence[Guess]) -> dict[str, Figure]:
         return dict.fromkeys(CORRELATIONS, undefined(reason, len(guesses)))
     grouping, figures = Grouping.of(guess.group for guess in guesses), {}
     for key, (title, axis) in CORRELATIONS.items():
-        draws = correlation_draws(axis, given, guessed, np.ones(len(given)), grouping)
+        estimate = resampled(axis, given, guessed, np.ones(len(given)), grouping)
         statistic = Statistic(key, title, "correlation", rough=key == "pearson")
-        figures[key] = statistic.figure(Measured(Estimate(draws, grouping.present), len(given)))
+        figures[key] = statistic.figure(Measured(estimate, len(given)))
     return figures

@@ -31,13 +31,13 @@ def shortfalls_of(results: Results) -> Iterator[Shortfall]:
         if comparison.higher or test.statistic.rough or test.allows_for_drift:
             continue
         for analysis in results.analyses:
-            pair = [analysis.coded.rows_by_system.get(name) for name in (test.first, test.second)]
-            if test.statistic not in analysis.statistics or pair[0] is None or pair[1] is None:
+            rows = analysis.coded.rows_by_system
+            if test.statistic not in analysis.statistics or test.first not in rows:
                 continue
             size = size_needed(
                 error=test.error.size,
                 groups=test.groups,
-                answers=analysis.coded.answers_for(*pair),
+                answers=analysis.coded.answers_for(rows[test.first], rows[test.second]),
                 difference=test.difference,
                 freedom=test.error.freedom,
             )

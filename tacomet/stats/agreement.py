@@ -22,7 +22,7 @@ from tacomet.stats.correlation import on_ranks, on_raw
 
 class Coefficient(NamedTuple):
     marks: Callable[[Floats], Floats]  # of the answers that can be paired
-    terms: Callable[[Floats], Floats]  # of tallies
+    terms: Callable[[Floats, Floats], Floats]  # of tallies, and the answers each stands for
     of_sums: OfSums
 
 
@@ -31,8 +31,11 @@ def agreement(coefficient: Coefficient, items: Ints, values: Floats, groups: Gro
     paired = np.bincount(items)[items] > 1
     items, marks = items[paired], coefficient.marks(values[paired])
     tallies = sums_by(items, marks, len(groups.codes))
-    sums = groups.sums(coefficient.terms(tallies))
-    without = coefficient.terms(tallies[items] - marks) @ gradient(coefficient.of_sums, sums[0])
+    sizes = np.bincount(items, minlength=len(tallies)).astype(float)
+    sums = groups.sums(coefficient.terms(tallies, sizes))
+    # Another annotator would have replaced the one left out, so the item keeps its weight.
+    rest = coefficient.terms(tallies[items] - marks, sizes[items])
+    without = rest @ gradient(coefficient.of_sums, sums[0])
     pulls = np.zeros(len(values))
     pulls[paired] = centred_pulls(without, items)
     return Estimate(coefficient.of_sums(sums), groups[items].present, pulls)
@@ -47,13 +50,12 @@ def _powers(values: Floats) -> Floats:
     return np.stack([np.ones_like(values), values, values * values]).T
 
 
-def _class_terms(tallies: Floats) -> Floats:
+def _class_terms(tallies: Floats, sizes: Floats) -> Floats:
     answers = tallies.sum(axis=1)
-    differing = ratio(answers**2 - np.einsum("ik,ik->i", tallies, tallies), answers - 1, 0)
-    is_paired = answers > 1
-    return np.column_stack(
-        [is_paired, ratio(differing, answers, 0), differing, tallies * is_paired[:, None]]
-    )
+    agreeing = np.einsum("ik,ik->i", tallies, tallies)
+    differing = ratio(answers**2 - agreeing, answers * (answers - 1), 0)  # a share of the pairs
+    classes = tallies * ratio(sizes * (answers > 1), answers, 0)[:, None]
+    return np.column_stack([answers > 1, differing, differing * sizes, classes])
 
 
 def _nominal_alpha(sums: Floats) -> Floats:
@@ -67,10 +69,11 @@ def _fleiss_kappa(sums: Floats) -> Floats:
     return 1 - ratio(ratio(sums[..., 1], sums[..., 0]), 1 - np.square(shares).sum(axis=-1))
 
 
-def _number_terms(tallies: Floats) -> Floats:
+def _number_terms(tallies: Floats, sizes: Floats) -> Floats:
     answers, total, squares = tallies.T
     apart = ratio(answers * squares - total * total, answers - 1, 0)
-    return np.column_stack([apart, tallies * (answers > 1)[:, None]])
+    weights = ratio(sizes * (answers > 1), answers, 0)
+    return np.column_stack([apart, tallies]) * weights[:, None]
 
 
 def _interval_alpha(sums: Floats) -> Floats:

@@ -26,10 +26,12 @@ def sums_by(codes: Ints, terms: Floats, count: int) -> Floats:
 
 def ratio(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
     shape = np.broadcast_shapes(np.shape(above), np.shape(below))
-    return np.divide(above, below, out=np.full(shape, otherwise, float), where=below > 0)
+    result = np.full(shape, otherwise, float)
+    np.divide(above, below, out=result, where=below > 0)
+    return result
 
 
 def runs(starts: Ints, lengths: Ints) -> Ints:
     """Every index from each start on, for its length."""
     offsets = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
-    return offsets + np.arange(len(offsets))
+    return np.asarray(offsets + np.arange(len(offsets)))

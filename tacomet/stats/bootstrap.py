@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from tacomet.stats.arrays import Floats, Ints, codes_of, sums_by
+from tacomet.stats.arrays import Flags, Floats, Ints, codes_of, sums_by
 
 DRAWS = 2000
 _MOST_GROUPS = 1000  # more are dealt into this many, which leaves the variance as it is
@@ -26,6 +26,7 @@ class Estimate:
     values: Floats  # as observed, and then in each draw; NaN where undefined
     groups: int
     pulls: Floats | None = None  # how much each answer raises it: see `annotator_variance`
+    least_variance: float = 0.0  # where the draws are known to show too little
 
     @property
     def value(self) -> float:
@@ -39,7 +40,10 @@ class Estimate:
         pulls = None
         if self.pulls is not None and other.pulls is not None:
             pulls = self.pulls + times * other.pulls
-        return Estimate(self.values + times * other.values, min(self.groups, other.groups), pulls)
+        values, groups = self.values + times * other.values, min(self.groups, other.groups)
+        return Estimate(
+            values, groups, pulls, self.least_variance + times**2 * other.least_variance
+        )
 
     def minus(self, other: Self) -> Estimate:
         return self.plus(other, -1.0)
@@ -60,7 +64,7 @@ class Grouping:
             codes = np.random.default_rng(0).permutation(count)[codes] % _MOST_GROUPS
         return cls(codes, min(count, _MOST_GROUPS))
 
-    def __getitem__(self, rows: Ints | slice) -> Grouping:
+    def __getitem__(self, rows: Ints | Flags | slice) -> Grouping:
         return Grouping(self.codes[rows], self.count)
 
     @property

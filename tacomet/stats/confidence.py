@@ -40,7 +40,7 @@ def error_of(estimate: Estimate, crowd: Crowd | None = None) -> Error | None:
     groups, draws = estimate.groups, estimate.draws
     if groups < FEWEST_GROUPS or len(draws) < 2:
         return None
-    variance = float(draws.var(ddof=1)) * groups / (groups - 1)
+    variance = max(float(draws.var(ddof=1)) * groups / (groups - 1), estimate.least_variance)
     if variance <= (_NOISE * max(abs(estimate.value), 1)) ** 2:
         variance = 0.0
     if crowd is None or estimate.pulls is None:
@@ -75,7 +75,7 @@ def figure_of(
     estimate: Estimate, shape: Shape, n: int, crowd: Crowd | None = None, *, rough: bool = False
 ) -> Figure:
     """With its interval over groups and, given a crowd, the one that adds annotators."""
-    errors = error_of(estimate), crowd and error_of(estimate, crowd)
+    errors = error_of(estimate), error_of(estimate, crowd) if crowd else None
     over_groups, with_annotators = (error and bounds(estimate, error, shape) for error in errors)
     is_skewed = shape == "mean" and abs(_skew(estimate)) > _MOST_SKEW
     lowest, highest = {"share": (0, 1), "correlation": (-1, 1)}.get(shape, (-math.inf, math.inf))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tacomet.stats.arrays import Floats, ratio
-from tacomet.stats.bootstrap import Grouping
+from tacomet.stats.bootstrap import Estimate, Grouping
 from tacomet.stats.figure import Figure, undefined
 
 _FEWEST_PAIRS = 3  # any two points lie on a line
@@ -75,13 +75,17 @@ def pearson(sums: Floats) -> Floats:
     return np.clip(ratio(n * xy - x * y, np.sqrt(next(spreads) * next(spreads))), -1, 1)
 
 
-def correlation_draws(
-    scale: Axis, x: Floats, y: Floats, weights: Floats, grouping: Grouping
-) -> Floats:
-    """As observed and in each draw."""
-    if scale is on_ranks:
-        return _spearman_draws(x, y, weights, grouping)
-    return pearson(grouping.sums(moments(scale(x)(x), scale(y)(y)) * weights[:, None]))
+def resampled(axis: Axis, x: Floats, y: Floats, weights: Floats, grouping: Grouping) -> Estimate:
+    """The correlation as observed and in each draw.
+
+    On raw values it hangs on huge answers that a sample may lack, and then no draw has them. So its
+    variance is never taken to be below what independent rows would give, (1 - r^2)^2 / (n - 3).
+    """
+    if axis is on_ranks:
+        return Estimate(_spearman_draws(x, y, weights, grouping), grouping.present)
+    values = pearson(grouping.sums(moments(axis(x)(x), axis(y)(y)) * weights[:, None]))
+    least = (1 - values[0] ** 2) ** 2 / max(weights.sum() - 3, 1) if axis is on_raw else 0
+    return Estimate(values, grouping.present, least_variance=float(least))
 
 
 def _spearman_draws(x: Floats, y: Floats, weights: Floats, grouping: Grouping) -> Floats:

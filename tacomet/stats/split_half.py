@@ -37,7 +37,7 @@ def split_half(items: Ints, values: Floats, groups: Grouping, scale: Axis) -> Es
         rescale = scale(means)
         labels = rescale(means)
         terms += moments(labels[::2], labels[1::2])
-        rest = ratio(totals[halves] - values, counts[halves] - 1.0)
+        rest = ratio(totals[halves] - values, counts[halves].astype(float) - 1)
         own = rescale(np.where(np.isnan(rest), values, np.maximum(rest, values.min())))
         other, is_second = labels[halves ^ 1], halves % 2 == 1
         without += moments(np.where(is_second, other, own), np.where(is_second, own, other))

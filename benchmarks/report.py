@@ -1,0 +1,118 @@
+"""A whole report on six systems of TimeATOMIC's 1,088 test rows, and its intervals beside scipy's.
+
+The systems' tails are the references of other rows, and the answers are a rehearsal's.
+"""
+
+import csv
+import statistics
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+from commands import timed
+from harness import arguments, compare, read_split, show
+from installation import COMMAND, Installation, installation
+from scipy import stats
+from simulated_studies import Outputs, People, study
+
+from tacomet.analysis.question import Analysis
+from tacomet.stats.bootstrap import DRAWS
+
+SYSTEMS = [f"system-{number}" for number in range(1, 7)]
+
+
+def fill(lab: Installation, data: Path, *, copies: int, scored: bool) -> None:
+    """With `copies`, each head is there that many times."""
+    rows = read_split(data, "test")
+    for shift, name in enumerate(["references", *SYSTEMS]):
+        with (lab.folder / f"{name}.csv").open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["head", "relation", "time", "tail"])
+            writer.writerows(
+                [
+                    f"{row.head} {copy or ''}",
+                    row.relation,
+                    row.time,
+                    f"{rows[at - shift].tail} {shift}.{at}",
+                ]
+                for copy in range(copies)
+                for at, row in enumerate(rows)
+            )
+    lab.call("data", "import", "references.csv", "--name", "data", "--split", "test")
+    for name in SYSTEMS:
+        lab.call("generations", "import", f"{name}.csv", "--name", name, "--data", "data")
+        if scored:
+            lab.call("evaluate", name, "--encoder", "FacebookAI/roberta-base", "--layer", 1)
+    for task in ("interval", "validity"):
+        lab.call("study", "create", task, "--task", task, "--generations", *SYSTEMS)
+        lab.call("study", "rehearse", task)
+
+
+def whole_report(lab: Installation, rounds: int) -> dict[str, Any]:
+    command = [COMMAND, "report", *SYSTEMS, "--rehearsal"]
+    forms = {"terminal": [], "json": ["--json"]}
+    forms |= {kind: ["--out", f"report.{kind}"] for kind in ("html", "tex", "zip")}
+    figures: dict[str, Any] = {}
+    for name, extra in forms.items():
+        runs = [timed(lab, *command, *extra) for _ in range(rounds)]
+        figures[name] = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+    figures["rebuild"] = timed(lab, COMMAND, "rebuild", "report.zip", "--out", "again.html")
+    with lab.serving() as link, httpx.Client(follow_redirects=True, timeout=300) as browser:
+        page = browser.post(link).url.join("/reports/1/rehearsal/")
+        loads = [browser.get(page).raise_for_status().elapsed for _ in range(rounds)]
+        figures["page"] = {"seconds": round(statistics.median(loads).total_seconds(), 2)}
+    return figures
+
+
+def _interval_study(heads: int) -> Any:
+    rng = np.random.default_rng(0)
+    return study(rng, "interval", Outputs.drawn(rng, heads, {"s": 0.8}), People.drawn(rng, 50, 1))
+
+
+def ours(heads: int) -> tuple[float, Any]:
+    judged, started = _interval_study(heads), time.perf_counter()
+    figures = [each.figure("s") for each in Analysis(judged, judged.scales[0]).standings]
+    return time.perf_counter() - started, [figure.interval for figure in figures]
+
+
+def scipys(heads: int) -> tuple[float, Any]:
+    """Vectorised, which it can be only because every head here has as many rows."""
+    judged, started = _interval_study(heads), time.perf_counter()
+    given = np.array([row.given_seconds for row in judged.rows]).reshape(heads, -1)
+    labels = np.array([a.value for a in judged.answers]).reshape(heads, given.shape[1], -1).mean(2)
+
+    def correlations(drawn: Any, axis: int) -> Any:
+        x, y = (side[drawn].reshape(*drawn.shape[:-1], -1) for side in (given, labels))
+        sides = (
+            (x, y),
+            (stats.rankdata(x, axis=-1), stats.rankdata(y, axis=-1)),
+            (np.log(x), np.log(y)),
+        )
+        return np.stack([stats.pearsonr(*pair, axis=-1).statistic for pair in sides])
+
+    found = stats.bootstrap(
+        (np.arange(heads),), correlations, n_resamples=DRAWS, batch=200, method="percentile", rng=0
+    ).confidence_interval
+    return time.perf_counter() - started, list(zip(found.low, found.high, strict=True))
+
+
+def main() -> None:
+    given = arguments(__doc__).parse_args()
+    rounds, results = 1 if given.quick else 3, {}
+    for heads in (200,) if given.quick else (200, 2000):
+        sides = partial(ours, heads), partial(scipys, heads)
+        figures, *found = compare(*sides, units=DRAWS, rounds=rounds)
+        figures["spearman_intervals"] = [np.round(each[1], 3).tolist() for each in found]
+        results[f"Three correlations' intervals, {heads:,} heads, draws"] = figures
+    for copies in (1,) if given.quick else (1, 10):
+        with installation() as lab:
+            fill(lab, given.data, copies=copies, scored=copies == 1 and not given.quick)
+            results[f"Six systems of {1088 * copies:,} items"] = whole_report(lab, rounds)
+    show(results, as_json=given.json)
+
+
+if __name__ == "__main__":
+    main()
