@@ -9,11 +9,13 @@ from django.db.models.functions import Cast
 
 from annotation import reuse
 from annotation.adaptive import is_adaptive
+from annotation.campaigns.books import campaign_of
 from annotation.models import Answer, Study
 from annotation.questions import scales_of, shown_texts, values_by_question
 from annotation.record import record_of
 from annotation.systems import generation_rows
-from tacomet.judgements import JudgedItem, Judgement, Judgements, Row
+from annotation.table_studies import TABLE, table_rows
+from tacomet.judgements import JudgedItem, Judgement, Judgements, Row, Spent
 
 State = Answer.State
 
@@ -49,6 +51,7 @@ def judgements_of(study: Study, rows: Sequence[Row] | None = None) -> Judgements
         rows=_rows(study) if rows is None else rows,
         adaptive=is_adaptive(study),
         earlier_systems=_earlier_systems(study),
+        spent=_spent(study),
         record=record_of(study),
     )
 
@@ -74,7 +77,14 @@ def _items(study: Study) -> dict[int, JudgedItem]:
 
 
 def _rows(study: Study) -> list[Row]:
-    return list(generation_rows(study).values())
+    return table_rows(study) if study.task == TABLE else list(generation_rows(study).values())
+
+
+def _spent(study: Study) -> Spent | None:
+    campaign = campaign_of(study)
+    if campaign is None or not campaign.pays:
+        return None
+    return Spent(campaign.paid + campaign.promised, campaign.currency)
 
 
 def _earlier_systems(study: Study) -> list[str]:

@@ -51,12 +51,17 @@ class Row(NamedTuple):
     """One output of one system. Outputs that look the same share an item."""
 
     system: str
-    item: str | None  # None for a blank output, which nobody is shown
+    item: str | None  # None for a blank output, which nobody is shown. In a pair it is `system`'s.
     group: str  # the head or source text. Rows of one group are not independent.
     rival: str = ""  # for a preference: the system of the SECOND side, `system` being the FIRST's
     given_seconds: float | None = None
     facets: Mapping[str, str] = {}  # what figures are broken down by, such as the relation
     metrics: Mapping[str, float] = {}  # automatic scores, to hold against people's labels
+
+
+class Spent(NamedTuple):
+    cents: int  # paid or promised, with fees and bonuses
+    currency: str
 
 
 @dataclass(frozen=True)
@@ -68,4 +73,5 @@ class Judgements:
     rows: Sequence[Row]
     adaptive: bool = False  # how many answers an item got depended on its answers
     earlier_systems: Sequence[str] = ()  # those that the first of the reused studies judged
+    spent: Spent | None = None
     record: Mapping[str, Any] = field(default_factory=dict)  # how it was run, as JSON

@@ -63,7 +63,11 @@ def download(
     if f".{suffix}" not in files.SUFFIXES:
         raise Http404
     results = _results(pk, rehearsal)
-    return _file(results, files.render(results, f".{suffix}"), "", suffix)
+    try:
+        return _file(results, files.render(results, f".{suffix}"), "", suffix)
+    except InputError as error:  # past a limit of the format
+        messages.error(request, str(error))
+        return redirect("report", pk)
 
 
 def picture(

@@ -76,7 +76,7 @@ def statistics_of(coded: Coded) -> list[Statistic]:
         return [Statistic(name, name, "mean", meaning, partial(_mean, 1.0))]
     if kind == "number":
         meaning = f"{name} is the mean over rows of the mean answer."
-        return [Statistic(name, name, "mean", meaning, partial(_mean, None))]
+        return [Statistic(name, name, "mean", meaning, partial(_mean, math.nan))]
     if kind == "preference":
         wins, strength = f"{name}: wins", f"{name}: strength"
         meaning = (
@@ -108,7 +108,7 @@ def stretch(coded: Coded) -> Statistic:
         def log_ratio(seconds: Floats, rows: Ints) -> Floats:
             return np.asarray(np.log(seconds / coded.given[rows]))
 
-        return mean_of(coded, sample, labels, unasked=None, per_row=log_ratio)
+        return mean_of(coded, sample, labels, per_row=log_ratio)
 
     meaning = "This is the geometric mean of perceived over given interval."
     return Statistic("stretch", "perceived / given", "mean", meaning, measure, unit="times")
@@ -118,14 +118,12 @@ def _share(level: int, coded: Coded, sample: Sample, labels: Labels, system: str
     return mean_of(coded, sample, labels.score(np.eye(len(coded.classes))[level]), unasked=0.0)
 
 
-def _mean(
-    unasked: float | None, coded: Coded, sample: Sample, labels: Labels, system: str
-) -> Outcome:
+def _mean(unasked: float, coded: Coded, sample: Sample, labels: Labels, system: str) -> Outcome:
     return mean_of(coded, sample, labels, unasked=unasked)
 
 
 def _log_mean(coded: Coded, sample: Sample, labels: Labels, system: str) -> Outcome:
-    return mean_of(coded, sample, labels, unasked=None, per_row=lambda y, _: np.log(y))
+    return mean_of(coded, sample, labels, per_row=lambda y, _: np.log(y))
 
 
 def _correlation(key: str, coded: Coded, sample: Sample, labels: Labels, system: str) -> Outcome:

@@ -51,28 +51,26 @@ def mean_of(
     sample: Sample,
     labels: Labels,
     *,
-    unasked: float | None,
+    unasked: Floats | float = math.nan,
     per_row: Callable[[Floats, Ints], Floats] = lambda labels, rows: labels,
 ) -> Outcome:
-    """The mean over rows. Blank and withdrawn rows count as `unasked`, or with None stay out.
+    """The mean over rows. Blank and withdrawn rows count as `unasked`, or with NaN stay out.
 
     Those are all known from the start, so they weigh as they will when every row has a label.
     """
     values, is_asked = per_row(labels_of(sample, labels), sample.rows), coded.asked[sample.rows]
-    has = np.isfinite(values)
-    if not has.any() and (unasked is None or is_asked.any()):
+    fixed = np.where(is_asked, np.nan, np.broadcast_to(unasked, len(coded.rows))[sample.rows])
+    has, is_fixed = np.isfinite(values), np.isfinite(fixed)
+    if not has.any() and (is_asked.any() or not is_fixed.any()):
         return _why_unlabelled(coded, sample)
-    terms = np.stack([np.where(has, values, 0), has, is_asked, np.ones(len(has))]).T
-    groups = coded.grouping[sample.rows]
-    total, labelled, asked, rows = groups.sums(terms * sample.weights[:, None]).T
-    means, share = ratio(total, labelled), np.ones(1)
-    if unasked is not None:
-        share = ratio(asked, rows)
-        means = np.where(asked > 0, means * share, 0) + unasked * (1 - share)
-    used, counted = sample.where(has), has | (~is_asked & (unasked is not None))
-    slope = share[0] / labelled[0] if has.any() else 0.0
-    pulls = pulls_on(coded, used, labels, lambda ys, at: slope * per_row(ys, used.rows[at]))
-    spread = float(np.where(has, values, unasked or 0)[counted].std())
+    terms = np.stack([np.where(has, values, 0), has, is_asked, np.nan_to_num(fixed), is_fixed]).T
+    groups, counted = coded.grouping[sample.rows], has | is_fixed
+    total, labelled, asked, fixed_total, others = groups.sums(terms * sample.weights[:, None]).T
+    slopes = ratio(np.where(asked > 0, ratio(asked, labelled), 0), asked + others)
+    means = total * slopes + ratio(fixed_total, asked + others)
+    used = sample.where(has)
+    pulls = pulls_on(coded, used, labels, lambda ys, at: slopes[0] * per_row(ys, used.rows[at]))
+    spread = float(np.where(has, values, fixed)[counted].std())
     estimate = Estimate(means, groups[counted].present, pulls)
     return Measured(estimate, sample.where(counted).size, spread)
 

@@ -20,7 +20,8 @@ def win_share(coded: Coded, sample: Sample, labels: Labels, system: str) -> Outc
     def won(scores: Floats, rows: Ints) -> Floats:
         return np.where(is_first[rows], scores, 1 - scores)
 
-    return mean_of(coded, sample, labels.score(FIRST_SIDE_WINS), unasked=None, per_row=won)
+    forfeits = np.where(coded.row_items < 0, ~is_first, np.nan)  # a blank side loses
+    return mean_of(coded, sample, labels.score(FIRST_SIDE_WINS), unasked=forfeits, per_row=won)
 
 
 def strengths(coded: Coded, sample: Sample, labels: Labels) -> dict[str, Outcome]:
@@ -30,17 +31,17 @@ def strengths(coded: Coded, sample: Sample, labels: Labels) -> dict[str, Outcome
         return dict.fromkeys(systems, f"at most {MOST_RANKED} systems can be ranked")
     code = {name: at for at, name in enumerate(systems)}
     sides = np.array([(code[r.system], code[r.rival or r.system]) for r in coded.rows], np.intp)
-    sample = sample.where(
-        np.isfinite(labels_of(sample, labels)) & (sides[sample.rows, 0] != sides[sample.rows, 1])
-    )
-    if not len(sample.rows):
+    scores = np.where(coded.row_items[sample.rows] < 0, 0, labels_of(sample, labels))
+    is_match = np.isfinite(scores) & (sides[sample.rows, 0] != sides[sample.rows, 1])
+    sample, scores = sample.where(is_match), scores[is_match]
+    if not (is_judged := sample.panels >= 0).any():
         return dict.fromkeys(systems, NO_ANSWERS)
     sides = sides[sample.rows]
     pairs, pair_of = np.unique(np.sort(sides, axis=1), axis=0, return_inverse=True)
     if not bradley_terry.are_linked(pairs, len(systems)):
         return dict.fromkeys(systems, "no chain of judged pairs links all of the systems")
 
-    is_turned, scores = sides[:, 0] > sides[:, 1], labels_of(sample, labels)
+    is_turned, judged = sides[:, 0] > sides[:, 1], sample.where(is_judged)
     groups = coded.grouping[sample.rows]
     cells, shape = groups.codes * len(pairs) + pair_of, (groups.count, len(pairs))
     wins, matches = (
@@ -50,8 +51,8 @@ def strengths(coded: Coded, sample: Sample, labels: Labels) -> dict[str, Outcome
     found, slopes = bradley_terry.strengths(pairs, wins, np.maximum(matches, 0), len(systems))
 
     def measured(system: int) -> Measured:
-        slope = slopes[system, pair_of] * np.where(is_turned, -1, 1)
-        pulls = pulls_on(coded, sample, labels, lambda scores, at: scores * slope[at])
+        slope = (slopes[system, pair_of] * np.where(is_turned, -1, 1))[is_judged]
+        pulls = pulls_on(coded, judged, labels, lambda scores, at: scores * slope[at])
         own = (sides == system).any(axis=1)
         return Measured(
             Estimate(found[:, system], groups[own].present, pulls), sample.where(own).size

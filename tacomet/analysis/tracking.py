@@ -57,9 +57,7 @@ def tracking_of(coded: Coded, labels: Labels) -> Iterator[Tracking]:
         means = [
             (coded.grouping[rows].mean(scores[rows]), human.estimate)
             for part, rows in parts
-            if isinstance(
-                human := mean_of(coded, part, labels, unasked=None, per_row=score), Measured
-            )
+            if isinstance(human := mean_of(coded, part, labels, per_row=score), Measured)
         ]
         yield Tracking(metric, target, _CORRELATION.figure(over_rows, coded.crowd), _across(means))
 

@@ -12,6 +12,11 @@ from tacomet.stats.confidence import FEWEST_GROUPS
 from tacomet.stats.figure import decimal
 
 _MOST_COLUMNS = 6  # of figures, that fit across a page
+_NOT_VALID = "A blank or withdrawn row, and a tie among all of a row's answers, count as not valid."
+_UNASKED = (
+    "A blank or withdrawn row, and a tie, count for no choice. A blank or withdrawn row has a "
+    "rating's lowest point, and a blank side loses its pair."
+)
 
 
 def main_tables(results: Results, *, with_annotators: bool = False) -> Iterator[Table]:
@@ -109,12 +114,7 @@ def answers_table(results: Results) -> Table:
             table.add(result.name, analysis.scale.name, *counts, seen.blank, seen.withdrawn)
     table.notes.append(
         "n rows are in the figure. An incomplete row has some of its answers, and a missing row "
-        "has none. A blank or withdrawn row, and a tie among all of a row's answers, count "
-        + (
-            "as not valid."
-            if results.is_of_quadruples
-            else "for no choice. In a rating, a blank or withdrawn row has the first point."
-        )
+        f"has none. {_NOT_VALID if results.is_of_quadruples else _UNASKED}"
     )
     return table
 

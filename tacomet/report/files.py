@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tacomet.errors import InputError
 from tacomet.files import replacing
+from tacomet.paper.bundle import write_bundle
 from tacomet.report import html
 from tacomet.report.document import INTERVALS, PLOT, RANKING, document_of, pictures_of
 from tacomet.report.facts import flat_table
@@ -15,7 +16,7 @@ from tacomet.report.markdown import markdown
 from tacomet.report.results import Results
 from tacomet.tables import TABLE_SUFFIXES, write_table
 
-SUFFIXES = (".md", ".tex", ".html", *TABLE_SUFFIXES)
+SUFFIXES = (".md", ".tex", ".html", ".zip", *TABLE_SUFFIXES)
 _PICTURES_BESIDE = {".md": "svg", ".tex": "pdf"}
 
 
@@ -34,6 +35,9 @@ def render(results: Results, suffix: str, picture_files: Mapping[str, str] = {})
     file = io.BytesIO()
     if suffix in TABLE_SUFFIXES:
         write_table(file, suffix, *flat_table(results))
+        return file.getvalue()
+    if suffix == ".zip":
+        write_bundle(results.evidence, results.as_json(), file)
         return file.getvalue()
     document = document_of(results)
     if suffix != ".html":

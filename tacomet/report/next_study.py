@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tacomet.analysis.comparisons import Test
 from tacomet.analysis.question import Analysis
+from tacomet.money import as_decimal
 from tacomet.planning.scaling import Size, size_needed
 from tacomet.report.blocks import Table
 from tacomet.report.conclusions import difference_of
@@ -46,22 +47,27 @@ def shortfalls_of(results: Results) -> Iterator[Shortfall]:
 
 
 def _cost(analysis: Analysis, answers: int) -> str | None:
-    return None
+    """Only a finished study shows what an answer costs."""
+    spent, bought = analysis.study.spent, int(analysis.coded.sizes[::2].sum())
+    if not (spent and bought) or any(each.provisional for each in analysis.coverage.values()):
+        return None
+    return f"{as_decimal(-(-spent.cents * answers // bought))} {spent.currency}"
 
 
 def next_study_table(results: Results) -> Table:
     groups = results.groups_word
-    header = ["Figure", "First", "Second", "Difference", groups.title(), "Answers", "Cost"]
-    table = Table("What the next study needs", header, labels=3)
+    header = ["Figure", "First", "Second", "Difference", groups.title(), "Answers"]
     shortfalls = sorted(shortfalls_of(results), key=lambda each: each.size.answers)
+    is_priced = any(each.cost for each in shortfalls)
+    table = Table("What the next study needs", header + ["Cost"] * is_priced, labels=3)
     for test, size, cost in shortfalls[:_MOST_SHOWN]:
         names = test.statistic.title, test.first, test.second
-        table.add(*names, difference_of(test)[0], *size, cost or "not known")
+        table.add(*names, difference_of(test)[0], *size, *[cost or "not known"] * is_priced)
     table.notes.append(
         "If a difference that is not shown here is real and of the size seen, a new study of just "
         "that pair and figure needs this much to show it four times in five, with annotators in "
-        f"proportion to {groups}. Cost is at this study's spending for each answer."
-        + " These are the cheapest to settle."
-        * (len(shortfalls) > _MOST_SHOWN)
+        f"proportion to {groups}."
+        + " Cost is at this study's spending for each answer, with fees." * is_priced
+        + " These are the cheapest to settle." * (len(shortfalls) > _MOST_SHOWN)
     )
     return table
