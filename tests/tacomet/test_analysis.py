@@ -149,7 +149,10 @@ def test_a_conclusion_that_rests_on_the_exclusions_says_so():
 
 def test_a_conclusion_that_rests_on_the_mean_says_so():
     panels = [[1, 1, 1 + at % 2, 1, 100] for at in range(30)] + [[3, 3, 3, 3, 4]] * 30
-    [comparison] = reported(by_hand("number", panels, 5, system="a" * 30 + "b" * 30)).comparisons
+    judged = by_hand("number", panels, 5, system="a" * 30 + "b" * 30)
+    assert reported(judged).comparisons[0].higher is None  # one annotator gave every 100
+    strangers = [answer._replace(annotator=str(at)) for at, answer in enumerate(judged.answers)]
+    [comparison] = reported(replace(judged, answers=strangers)).comparisons
     assert (comparison.higher, comparison.under["median"]) == ("a", "b")
 
 
