@@ -26,7 +26,7 @@ def checks_for(study: Study, terms: Terms, gold: TableFile | None, *, paid: bool
     task = task_of(study)
     if terms.layout == "yahoo" and not paid:
         yahoo_rows.check_fits(study)
-    outputs = study.lineage.get("columns", {}).get("output", ())
+    outputs = study.lineage.get("columns", {}).get("output", "").split(", ")
     checks = read_gold(gold, task, outputs) if gold else []
     if terms.check_every == 0:
         if any(check.use != "qualification" for check in checks):

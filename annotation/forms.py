@@ -1,4 +1,5 @@
 from django import forms
+from pydantic import Field
 
 from accounts.forms import StepForm, name_field
 from annotation.building import create_study
@@ -44,7 +45,7 @@ class StudyForm(StepForm):
 
 
 class _TableSettings(StudyOptions, QuickTask):
-    pass
+    sample: int | None = Field(None, description="Judge only this many groups, or sources.")
 
 
 class TableStudyForm(StepForm):
@@ -66,6 +67,9 @@ class TableStudyForm(StepForm):
         choices=[("", "none"), *((kind, kind) for kind in KINDS)],
         required=False,
     )
+
+    def other_fields(self) -> list[forms.BoundField]:
+        return [field for field in super().other_fields() if field.name != "references"]
 
     def start(self) -> Study:
         kind, upload = self.cleaned_data["kind"], self.cleaned_data["task"]

@@ -54,7 +54,7 @@ def create_table_study(
         invite_token=new_invite_token(),
         lineage=stored.lineage(
             table={PurePath(file.name).name: hashlib.sha256(file.data).hexdigest()},
-            columns={key: names for key, names in columns.items() if names},
+            columns={k: v if isinstance(v, str) else ", ".join(v) for k, v in columns.items() if v},
             item_characters=round(fmean(lengths)),
         ),
     )

@@ -11,7 +11,7 @@ from tacomet.hashing import hash_value
 from tacomet.intervals import parse_interval
 from tacomet.judgements import Row
 from tacomet.numerals import read_number
-from tacomet.tables import Column, TableFile, read_table
+from tacomet.tables import Column, TableFile, listed, name_key, read_table
 from tacomet.task_files import TaskFile
 from tacomet.tasks import Content, paired
 
@@ -33,6 +33,11 @@ class _Output(NamedTuple):
 
 def read_judged(file: TableFile, task: TaskFile, warnings: list[str]) -> list[Judged]:
     rows = _read_outputs(file, task)
+    spellings = defaultdict(list)
+    for system in dict.fromkeys(output.row.system for row in rows for output in row):
+        spellings[name_key(system)].append(system)
+    for alike in spellings.values():
+        warnings += [f"{listed(alike)} count as different systems"] * (len(alike) > 1)
     if not task.compares:
         _check_size(file, sum(map(len, rows)), "outputs")
         outputs = list(chain.from_iterable(rows))

@@ -93,6 +93,11 @@ def test_wide_and_long_tables_give_the_same_pairs_each_side_with_its_system(text
         assert content["second"] == wrote[row.group, row.rival]
 
 
+def test_a_system_spelt_two_ways_is_pointed_out():
+    read_judged(table(outputs(1, ["gpt", "GPT."]), HEADER), written("likert"), warnings := [])
+    assert warnings == ["'gpt', 'GPT.' count as different systems"]
+
+
 def test_no_system_is_always_first_and_a_blank_side_is_named():
     rows = [*outputs(200), ("lone", "secret-x", "a"), ("q", "secret-x", "a"), ("q", "secret-y", "")]
     *pairs, blank = read_judged(table(rows, HEADER), written("preference"), warnings := [])
