@@ -10,6 +10,7 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
@@ -77,5 +78,11 @@ def _add_item(study: Study, context: dict[str, Any]) -> None:
         asked["complaint"] = complaint.format(longest=f"{LONGEST_TEXT:,}")
     if faulty or not context["long"]:  # focus would scroll past a long text
         (faulty or [first])[0]["focus"] = True
+    if not faulty:
+        # Empty questions are the same on most pages, and take longer to render than all the rest.
+        rendered = vars(study).setdefault("_rendered_questions", {})
+        if (key := (swapped, *(asked["text"] for asked in view["asked"]))) not in rendered:
+            rendered[key] = render_to_string("annotation/task/asked.html", context)
+        view["markup"] = rendered[key]
     if "expected" in context:
         context["expected"] = expected_view(task, context["expected"], swapped=swapped)
