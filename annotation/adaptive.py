@@ -83,8 +83,7 @@ class Quotas:
     def __init__(self, cursor: Any, study: Study) -> None:
         self._cursor, self._study = cursor, study
         self._most: int = study.plan["options"]["answers"]
-        self._scales = scales_of(study)
-        self._categorical = [scale for scale in self._scales if scale.kind in CATEGORICAL]
+        self._scales, self._classes = scales_of(study), classes_of(study)
 
     def follow(self, item_ids: Iterable[int]) -> dict[int, int]:
         """For items whose counted answers have changed, or that got a place back.
@@ -132,15 +131,14 @@ class Quotas:
         from tacomet.stats.adaptive import answers_surely_needed  # deferred: it imports numpy
 
         left, needed = self._most - len(given), 0
-        for scale in self._categorical:
-            votes = Counter(values[scale.name] for _, values in given if scale.name in values)
+        for name in self._classes:
+            votes = Counter(values[name] for _, values in given if name in values)
             needed = max(needed, answers_surely_needed(votes.values(), votes.total() + left))
         return Target(len(given) + needed)
 
     def _strong(self, given: Given) -> Target:
         labels, needed = {}, 0
-        for scale in self._categorical:
-            classes, name = classes_of(scale), scale.name
+        for name, classes in self._classes.items():
             votes = [(who, classes.index(str(v[name]))) for who, v in given if name in v]
             verdict = self._crowds[name].verdict(votes)
             needed = max(needed, verdict.needed)

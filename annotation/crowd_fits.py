@@ -12,8 +12,7 @@ from django.db.models import Sum
 
 from annotation.models import Answer, Study
 from annotation.models.studies import CrowdFit
-from annotation.questions import scales_of, values_by_question
-from tacomet.judgements import FIRST, SECOND, TIE, Scale
+from annotation.questions import scales_of, task_of, values_by_question
 from worker.kinds import JobKind
 from worker.models import Job
 from worker.services import request_job
@@ -31,8 +30,9 @@ FIT = JobKind(
 CATEGORICAL = ("yes-no", "choice", "preference")
 
 
-def classes_of(scale: Scale) -> tuple[str, ...]:
-    return (FIRST, SECOND, TIE) if scale.kind == "preference" else scale.levels
+def classes_of(study: Study) -> dict[str, tuple[str, ...]]:
+    """By question, what an answer can be. Only for those that can stop early."""
+    return {q.name: q.values for q in task_of(study).questions if q.kind in CATEGORICAL}
 
 
 def crowds_of(study: Study, stamp: str | None) -> Mapping[str, Crowd]:
@@ -40,11 +40,7 @@ def crowds_of(study: Study, stamp: str | None) -> Mapping[str, Crowd]:
     if stamp and (crowds := _stored(study.pk, stamp)):
         return crowds
     most = study.plan["options"]["answers"]
-    return {s.name: _unknown(len(classes_of(s)), most) for s in _categorical(study)}
-
-
-def _categorical(study: Study) -> list[Scale]:
-    return [scale for scale in scales_of(study) if scale.kind in CATEGORICAL]
+    return {name: _unknown(len(classes), most) for name, classes in classes_of(study).items()}
 
 
 @lru_cache(maxsize=32)
@@ -84,8 +80,7 @@ def refit_if_stale(study: Study) -> None:
         for item, annotator, value in counted.values_list("item", "annotator", "value")
     ]
     crowds: dict[str, Any] = {}
-    for scale in _categorical(study):
-        classes, name = classes_of(scale), scale.name
+    for name, classes in classes_of(study).items():
         given = [row for row in rows if name in row[2]]
         crowds[name] = fit_crowd(
             [item for item, _, _ in given],
