@@ -24,7 +24,7 @@ def sources_of(study: Study) -> list[Study]:
     return list(Study.objects.filter(pk__in=study.items.values("carried_from")).order_by("id"))
 
 
-def _numbers_carried(study: Study, source: Study) -> dict[str, int]:
+def numbers_carried(study: Study, source: Study) -> dict[str, int]:
     """By content hash."""
     items = study.items.filter(carried_from=source).exclude(role=Item.Role.WITHDRAWN)
     return dict(items.values_list("content_hash", "number"))
@@ -33,7 +33,7 @@ def _numbers_carried(study: Study, source: Study) -> dict[str, int]:
 def originals(study: Study) -> Iterator[tuple[int, Item]]:
     """The number of each item that carries answers, with the earlier item that has them."""
     for source in sources_of(study):
-        numbers = _numbers_carried(study, source)
+        numbers = numbers_carried(study, source)
         for item in source.items.filter(quota__gt=0).defer("content").iterator(10_000):
             if item.content_hash in numbers:
                 yield numbers[item.content_hash], item
@@ -43,7 +43,7 @@ def carried_answers(study: Study) -> list[CarriedAnswer]:
     """In the order given. Each item has those of one crowd: the first that judged it."""
     carried = []
     for source in sources_of(study):
-        numbers = _numbers_carried(study, source)
+        numbers = numbers_carried(study, source)
         answers = source.answers.filter(
             state__in=[Answer.State.COUNTED, Answer.State.EXCLUDED], repeat=0
         ).exclude(item__role=Item.Role.WITHDRAWN)

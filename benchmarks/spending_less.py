@@ -9,6 +9,7 @@ import csv
 import random
 import subprocess
 from collections import Counter, defaultdict
+from itertools import product
 from typing import Any
 
 from harness import arguments, show
@@ -93,6 +94,15 @@ def answers_per_item(lab: Installation, name: str, form: str) -> float:
     return round(sum(each.total() for each in votes.values()) / len(votes), 2)
 
 
+def run(lab: Installation, name: str, channel: str, form: str) -> dict[str, Any]:
+    lab.call("study", "create", name, "--generations", "g", "--task", "validity", *FORMS[form])
+    if channel in MARKETPLACES:
+        name, figures = on_marketplace(lab, name, *MARKETPLACES[channel])
+    else:
+        name, figures = (on_link if channel == "link" else by_files)(lab, name)
+    return figures | {"answers_per_item": answers_per_item(lab, name, form)}
+
+
 def main() -> None:
     given, results = arguments(__doc__).parse_args(), {}
     practice = [COMMAND, "practice", "--pause", "0"]
@@ -103,29 +113,11 @@ def main() -> None:
         try:
             assert market.stdout is not None
             market.stdout.readline()
-            lab.call(
-                "generations", "import", lab.write_rows(60 if given.quick else 300), "--name", "g"
-            )
+            rows = lab.write_rows(60 if given.quick else 300)
+            lab.call("generations", "import", rows, "--name", "g")
             with lab.serving():
-                for channel in ("link", "files", *MARKETPLACES):
-                    for form, option in FORMS.items():
-                        name = f"study{len(results)}"
-                        lab.call(
-                            "study",
-                            "create",
-                            name,
-                            "--generations",
-                            "g",
-                            "--task",
-                            "validity",
-                            *option,
-                        )
-                        if channel in MARKETPLACES:
-                            name, figures = on_marketplace(lab, name, *MARKETPLACES[channel])
-                        else:
-                            name, figures = (on_link if channel == "link" else by_files)(lab, name)
-                        figures["answers_per_item"] = answers_per_item(lab, name, form)
-                        results[f"{channel}: {form}"] = figures
+                for channel, form in product(("link", "files", *MARKETPLACES), FORMS):
+                    results[f"{channel}: {form}"] = run(lab, f"s{len(results)}", channel, form)
         finally:
             market.terminate()
     show(results, as_json=given.json)

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any, Self
 
 from django.conf import settings
@@ -47,6 +48,11 @@ class Study(Stored):
     def original(self) -> Study:
         """A rehearsal has items of its own, but its systems and sources are the original's."""
         return self.rehearsal_of or self
+
+    @cached_property
+    def items_to_ask(self) -> int:
+        """Without those that are carried over."""
+        return self.items.to_buy().count() if self.reuses_id else self.item_count
 
     @property
     def invite_path(self) -> str:
