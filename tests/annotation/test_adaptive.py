@@ -6,7 +6,7 @@ from django.db import transaction
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotation import crowd_fits, exclusions
+from annotation import crowd_fits, exclusions, lifecycle
 from annotation.adaptive import adaptive_facts, is_adaptive, settled_labels
 from annotation.pool import Shown, locked_pool
 from annotation.selectors import status_of
@@ -14,6 +14,7 @@ from annotation.tasks import Reply
 from tacomet.errors import InputError
 from tacomet.stats.labels import majority_label
 from tests.annotation.test_pool import ask, lapse
+from tests.support.any_task import QUESTIONS, outputs, person_for, table_study, visit, work_through
 from tests.support.samples import made_up_rows, open_study, system
 
 pytestmark = pytest.mark.django_db
@@ -31,7 +32,7 @@ def study_of(project):
 
 def say(study, name, shown, value):
     with locked_pool(study) as pool:
-        pool.record(pool.participant(name), shown.number, Reply(value, value))
+        pool.record(pool.participant(name), shown.number, Reply(value, str(value)))
 
 
 def work(study, name, answer_to):
@@ -95,6 +96,37 @@ def test_an_even_quota_can_end_in_a_tie_which_stays_one(study_of):
 def test_a_number_cannot_stop_early(study_of):
     with pytest.raises(InputError, match=r"adaptive: .interval. is answered with a number"):
         study_of(1, task="interval")
+
+
+@pytest.mark.parametrize(
+    ("kinds", "cause"), [(("yes-no", "likert"), "q1.* a number"), (("text",), "needs a yes/no")]
+)
+def test_a_table_s_questions_must_have_labels(project, kinds, cause):
+    with pytest.raises(InputError, match=cause):
+        table_study(project, *kinds, adaptive="exact")
+
+
+def test_with_several_questions_an_item_stops_when_all_have(project):
+    kinds = "yes-no", "choice", "text"
+    study = table_study(project, *kinds, rows=outputs(1)[:1], answers=5, adaptive="exact")
+    lifecycle.launch(study)
+    quotas = []
+    for name, tone in zip("abcd", ("Calm", "Angry", "Calm", "Calm"), strict=True):
+        work(study, name, lambda _, tone=tone: {"true": "yes", "tone": tone, "why": tone})
+        quotas.append(study.items.get().quota)
+    assert (quotas, status_of(study).complete) == ([3, 4, 4, 4], True)
+
+
+@pytest.mark.parametrize("kinds", [("preference",), ("yes-no", "choice", "text")])
+def test_the_stronger_form_labels_each_question_of_a_table(project, kinds):
+    study = table_study(project, *kinds, rows=outputs(2), answers=5, adaptive="strong")
+    lifecycle.launch(study)
+    for number in range(5):
+        work_through(visit(study), person_for(study, number))
+        crowd_fits.refit_if_stale(study)
+    assert status_of(study).complete
+    asked = {QUESTIONS[kind]["name"] for kind in kinds if kind != "text"}
+    assert {name for labels in settled_labels(study).values() for name in labels} == asked
 
 
 def test_the_stronger_form_learns_whom_to_trust_with_no_fit_in_a_request(study_of):

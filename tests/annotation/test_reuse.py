@@ -1,5 +1,6 @@
 import pytest
 from django.db.models import RestrictedError
+from django.urls import reverse
 
 from annotation import exclusions, lifecycle
 from annotation.adaptive import is_adaptive
@@ -133,6 +134,14 @@ def test_another_channel_is_refused(first):
 def test_the_overlap_cannot_be_switched_off():
     with pytest.raises(InputError, match="overlap"):
         StudyOptions.checked({"reuse": "first", "overlap": 0})
+
+
+def test_the_dashboard_s_form_takes_both_settings(first, researcher):
+    new = system(first.project, "new", made_up_rows(12, "b"))
+    form = {"name": "s", "task": "validity", "generations": new.pk, "overlap": 0.2}
+    researcher.post(reverse("study-create"), form | {"reuse": "first", "adaptive": "exact"})
+    second = Study.objects.get(name="s")
+    assert (second.reuses, is_adaptive(second)) == (first, True)
 
 
 def simulated(study, suffix):

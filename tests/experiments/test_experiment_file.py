@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.test import Client
 
 from annotation import lifecycle
 from annotation.models import Study
@@ -9,7 +10,8 @@ from experiments.definition import read_experiment
 from experiments.preparing import prepare
 from generation.models import Dataset, GenerationSet, TrainedModel
 from tacomet.errors import InputError
-from tests.support.samples import TEST_FILE, TRAIN_FILE
+from tests.support.samples import TEST_FILE, TRAIN_FILE, made_up_rows, table
+from tests.support.visitor import Visitor
 from worker.running import result_of, run_to_end
 
 SYSTEM = '[[systems]]\nname = "s"\n'
@@ -31,6 +33,10 @@ DATA = '[data]\ntrain = "a"\ntest = "b"\n'
         (SYSTEM + 'base = "m"', r"needs a \[data\] section"),
         ((SYSTEM + 'file = "f"\n') * 2, "two are named 's'"),
         (SYSTEM + 'file = "f"\n[studies]\ntasks = ["valid"]', "'interval' or 'validity'"),
+        (
+            SYSTEM + 'file = "f"\n[studies]\ntasks = ["interval"]\nadaptive = "exact"',
+            "validity",
+        ),
         (DATA + 'fetch = "x"\n' + SYSTEM + 'base = "m"', "give one of test"),
         (DATA + SYSTEM + 'base = "m"\ntrain_on = "atomic"', "trains on ATOMIC, so give its file"),
         (DATA + SYSTEM + 'base = "t"\n[[systems]]\nname = "t"\nbase = "m"', "come before it"),
@@ -95,3 +101,26 @@ def test_running_again_does_only_what_changed(project, tiny_gpt2, tiny_encoder, 
         2,
         1,
     )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_experiment_adds_a_system_to_an_earlier_one_s_studies(project, tiny_encoder, tmp_path):
+    def run(name, settings):
+        (tmp_path / f"{name}.csv").write_bytes(table(made_up_rows(1, name)).data)
+        (path := tmp_path / f"{name}.toml").write_text(f"""
+            evaluate = {{ encoder = "{tiny_encoder}", layer = 2 }}
+            studies = {{ {settings} }}
+            systems = {{ name = "{name}", file = "{name}.csv" }}
+        """)
+        result_of(run_to_end(prepare(project, read_experiment(path), tmp_path).job))
+        return [Study.objects.get(name=f"{name}-{task}") for task in ("interval", "validity")]
+
+    earlier = run("old", "answers = 1")
+    with pytest.raises(InputError, match="no item of old-interval has all its answers"):
+        run("new", 'reuse = "old"')
+    for study in earlier:
+        Visitor(Client(), study.invite_path).finish()
+    later = run("new", 'reuse = "old", adaptive = "exact"')
+    assert [study.reuses for study in later] == earlier
+    assert [study.plan["options"]["adaptive"] for study in later] == [None, "exact"]
+    assert [system.name for system in later[0].systems.order_by("id")] == ["old", "new"]
