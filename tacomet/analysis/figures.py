@@ -38,6 +38,7 @@ class Statistic:
     meaning: str = ""
     measure: Measure | None = None  # None where it is not worked out one system at a time
     tested: bool = True
+    lower_is_better: bool = False
     rough: bool = False  # its interval is known to cover too seldom
     unit: Literal["", "seconds", "times"] = ""  # with one, it is worked out on logarithms
 

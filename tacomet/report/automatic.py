@@ -14,7 +14,8 @@ from tacomet.stats.confidence import figure_of
 from tacomet.stats.correlation import resampled, why_undefined
 from tacomet.stats.figure import Figure, Measure, undefined
 
-GEN_REF, INNER = Statistic("gen_ref", "GEN-REF", "mean"), Statistic("inner", "INNER", "mean")
+GEN_REF = Statistic("gen_ref", "GEN-REF", "mean")
+INNER = Statistic("inner", "INNER", "mean", lower_is_better=True)
 SHARES = (
     Statistic("identical_pairs", "Identical", "share", tested=False),
     Statistic("blank", "Blank", "share", tested=False),

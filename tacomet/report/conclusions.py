@@ -20,7 +20,8 @@ def sentence(comparison: Comparison) -> str:
         facts.append(effect_text(test.effect, turned=is_turned))
     title, by = test.statistic.title, f"a factor of {size}" if test.statistic.unit else size
     if higher:
-        text = f"{above} is higher than {below} on {title}, by {by} ({'; '.join(facts)})."
+        worse = ", and so worse," * test.statistic.lower_is_better
+        text = f"{above} is higher{worse} than {below} on {title}, by {by} ({'; '.join(facts)})."
     else:
         gap = f"{above} is higher by {by}" if abs(test.difference) > 1e-12 else "they are level"
         text = (

@@ -1,6 +1,7 @@
 """What a study would have to buy to settle each difference that this one leaves open."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from tacomet.analysis.comparisons import Test
@@ -26,24 +27,27 @@ class Shortfall(NamedTuple):
 
 
 def shortfalls_of(results: Results) -> Iterator[Shortfall]:
-    """For a study of just that pair and that figure, should the difference seen here be real."""
-    for comparison in results.comparisons:
-        test = comparison.test
-        if comparison.higher or test.statistic.rough or test.allows_for_drift:
-            continue
-        for analysis in results.analyses:
-            rows = analysis.coded.rows_by_system
-            if test.statistic not in analysis.statistics or test.first not in rows:
-                continue
-            size = size_needed(
-                error=test.error.size,
-                groups=test.groups,
-                answers=analysis.coded.answers_for(rows[test.first], rows[test.second]),
-                difference=test.difference,
-                freedom=test.error.freedom,
-            )
-            if size:
-                yield Shortfall(test, size, _cost(analysis, size.answers))
+    """For a study of just that pair and figure, if the difference seen is real. Smallest first."""
+    tests = (each.test for each in results.comparisons if not each.higher)
+    open_tests = [
+        (test, analysis, analysis.coded.answers_for(rows[test.first], rows[test.second]))
+        for test in tests
+        if test.difference and not (test.statistic.rough or test.allows_for_drift)
+        for analysis in results.analyses
+        if test.statistic in analysis.statistics
+        and test.first in (rows := analysis.coded.rows_by_system)
+    ]
+    open_tests.sort(key=lambda each: each[2] * (each[0].error.size / each[0].difference) ** 2)
+    for test, analysis, answers in open_tests:
+        size = size_needed(
+            error=test.error.size,
+            groups=test.groups,
+            answers=answers,
+            difference=test.difference,
+            freedom=test.error.freedom,
+        )
+        if size:
+            yield Shortfall(test, size, _cost(analysis, size.answers))
 
 
 def _cost(analysis: Analysis, answers: int) -> str | None:
@@ -57,7 +61,7 @@ def _cost(analysis: Analysis, answers: int) -> str | None:
 def next_study_table(results: Results) -> Table:
     groups = results.groups_word
     header = ["Figure", "First", "Second", "Difference", groups.title(), "Answers"]
-    shortfalls = sorted(shortfalls_of(results), key=lambda each: each.size.answers)
+    shortfalls = list(islice(shortfalls_of(results), _MOST_SHOWN + 1))
     is_priced = any(each.cost for each in shortfalls)
     table = Table("What the next study needs", header + ["Cost"] * is_priced, labels=3)
     for test, size, cost in shortfalls[:_MOST_SHOWN]:

@@ -2,9 +2,8 @@
 
 import math
 import textwrap
-from collections import defaultdict
-from statistics import geometric_mean
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -26,7 +25,7 @@ def plot(results: Results, file_format: str) -> bytes:
     width, height = _PANEL_INCHES * columns + 0.3, _PANEL_INCHES * rows + 0.35
     figure, side = Figure((width, height)), _PANEL_INCHES - 1
     seconds = [value for system in shown for point in system.points for value in point]
-    limits = min(*seconds, 1) / 2, max(*seconds, SECONDS_IN["month"]) * 2
+    limits = math.log10(min(*seconds, 1) / 2), math.log10(max(*seconds, SECONDS_IN["month"]) * 2)
     for at, system in enumerate(shown):
         x, y = _PANEL_INCHES * (at % columns) + 0.85, height - _PANEL_INCHES * (at // columns + 1)
         box = x / width, (y + 0.45) / height, (side + 0.15) / width, side / height
@@ -39,24 +38,20 @@ def plot(results: Results, file_format: str) -> bytes:
 
 
 def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> None:
-    given, perceived = zip(*system.points, strict=True)
-    axes.scatter(
-        given,
-        perceived,
-        s=10,
+    """The axes hold logarithms, since matplotlib's own log scale is slow to draw."""
+    given, perceived = np.log10(system.points).T
+    axes.plot(
+        *(given, perceived, "o"),
+        markersize=3.2,
+        markeredgewidth=0,
         color="#2563a8",
         alpha=max(0.15, min(0.7, 8 / math.sqrt(len(given)))),
-        linewidths=0,
         label="a row",
         rasterized=len(given) > _MOST_VECTOR_POINTS,
     )
-    decades = defaultdict(list)
-    for point in system.points:
-        decades[round(math.log10(point[0]))].append(point)
-    means = [
-        [geometric_mean(side) for side in zip(*decades[d], strict=True)] for d in sorted(decades)
-    ]
-    axes.plot(*zip(*means, strict=True), color="#c2410c", marker="o", ms=3, label="geometric mean")
+    decades = np.unique(given.round(), return_inverse=True)[1]
+    means = (np.bincount(decades, side) / np.bincount(decades) for side in (given, perceived))
+    axes.plot(*means, color="#c2410c", marker="o", ms=3, label="geometric mean")
     axes.plot(limits, limits, color="#777777", linestyle=":", linewidth=1, label="equal")
 
     r = next(f.value for key, f in system.figures.items() if key.endswith("log_pearson"))
@@ -66,10 +61,9 @@ def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> Non
         facts + ", provisional" * system.provisional,
     ]
     axes.set_title("\n".join(title), fontsize=9, y=1)
-    axes.set(xscale="log", yscale="log", xlim=limits, ylim=limits)
+    axes.set(xlim=limits, ylim=limits)
     axes.set(xlabel="Given interval", ylabel="Perceived interval")
-    ticks = [SECONDS_IN[unit] for unit in _TICKS.values()]
+    ticks = [math.log10(SECONDS_IN[unit]) for unit in _TICKS.values()]
     axes.set_xticks(ticks, list(_TICKS))
     axes.set_yticks(ticks, list(_TICKS))
-    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)

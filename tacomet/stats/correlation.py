@@ -1,5 +1,6 @@
 """Pearson's and Spearman's correlations, as sums that can be weighted and resampled."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -7,11 +8,10 @@ from typing import Self
 import numpy as np
 
 from tacomet.stats.arrays import Floats, ratio
-from tacomet.stats.bootstrap import Estimate, Grouping
+from tacomet.stats.bootstrap import DRAWS, Estimate, Grouping
 from tacomet.stats.figure import Figure, undefined
 
 _FEWEST_PAIRS = 3  # any two points lie on a line
-_CELLS_AT_ONCE = 100_000  # rows times draws, so that they stay in the processor's cache
 
 Rescale = Callable[[Floats], Floats]
 Axis = Callable[[Floats], Rescale]  # fitted to a sample
@@ -89,30 +89,27 @@ def resampled(axis: Axis, x: Floats, y: Floats, weights: Floats, grouping: Group
 
 
 def _spearman_draws(x: Floats, y: Floats, weights: Floats, grouping: Grouping) -> Floats:
-    """Each draw is ranked afresh. A value's rank is the weight below it and half of its own."""
-    from scipy.sparse import csr_array  # deferred: `correlate` must start quickly
+    """To first order in how often each row is drawn, which spares ranking every draw afresh.
 
-    sides = []
-    for values in (x, y):
-        distinct, codes = np.unique(values, return_inverse=True)
-        shape = len(distinct), grouping.count
-        sides.append((codes, csr_array((weights, (codes, grouping.codes)), shape)))
-    (x_codes, by_x), (y_codes, by_y) = sides
-    results, times = [], grouping.times_drawn
-    width = max(_CELLS_AT_ONCE // len(x), 16)
-    for start in range(0, times.shape[1], width):
-        drawn = np.ascontiguousarray(times[:, start : start + width])  # (groups, draws)
-        (x_ranks, x_spread), (y_ranks, y_spread) = _ranked(by_x @ drawn), _ranked(by_y @ drawn)
-        products = x_ranks[x_codes]
-        products *= y_ranks[y_codes]
-        products *= drawn[grouping.codes]
-        results.append(ratio(weights @ products, np.sqrt(np.maximum(x_spread * y_spread, 0))))
-    return np.clip(np.concatenate(results), -1, 1)
+    A row moves rho by its own ranks, and by what it does to the ranks of the others.
+    """
+    by_x, by_y = _ranking(x), _ranking(y)
+    rx, ry = by_x(weights), by_y(weights)
+    xx, yy, xy = (float(weights @ product) for product in (rx * rx, ry * ry, rx * ry))
+    if min(xx, yy) <= 0:
+        return np.full(1 + DRAWS, np.nan)
+    on_xy = rx * ry - by_x(weights * ry) - by_y(weights * rx)
+    on_xx, on_yy = rx * rx - 2 * by_x(weights * rx), ry * ry - 2 * by_y(weights * ry)
+    moves = weights * (on_xy - xy / 2 * (on_xx / xx + on_yy / yy))
+    return np.clip((xy + grouping.sums(moves[:, None])[:, 0]) / math.sqrt(xx * yy), -1, 1)
 
 
-def _ranked(weights: Floats) -> tuple[Floats, Floats]:
-    """Twice the centred rank of each distinct value in each draw, and their sums of squares."""
-    ranks = np.cumsum(weights, axis=0)
-    ranks += ranks - ranks[-1]
-    ranks -= weights
-    return ranks, np.einsum("vd,vd,vd->d", weights, ranks, ranks)
+def _ranking(values: Floats) -> Callable[[Floats], Floats]:
+    """From weights to each row's weight below it less that above it: twice its centred rank."""
+    codes = np.unique(values, return_inverse=True)[1]
+
+    def ranks(weights: Floats) -> Floats:
+        each = np.bincount(codes, weights)
+        return np.asarray((2 * np.cumsum(each) - each - each.sum())[codes], float)
+
+    return ranks

@@ -60,7 +60,6 @@ def test_holm_is_statsmodels(p_values):
     ("axis", "oracle"),
     [
         (on_raw, stats.pearsonr),
-        (on_ranks, stats.spearmanr),
         (on_logs, lambda x, y: stats.pearsonr(np.log(x), np.log(y))),
     ],
 )
@@ -75,6 +74,21 @@ def test_each_draw_is_scipys_correlation_of_the_rows_that_were_drawn(axis, oracl
     for draw in (0, 1, 1500, 2000):
         rows = np.repeat(np.arange(90), groups.times_drawn[groups.codes, draw].astype(int))
         assert values[draw] == pytest.approx(oracle(x[rows], y[rows]).statistic)
+
+
+def test_spearmans_draws_follow_those_that_scipy_ranks_afresh():
+    rng = np.random.default_rng(0)
+    x, groups = rng.integers(6, size=400).astype(float), Grouping.of(np.arange(400) // 5)
+    y = (x + rng.normal(0, 2, 400) + rng.normal(size=80)[groups.codes]).round()
+    found = resampled(on_ranks, x, y, np.ones(400), groups).values[:200]
+    drawn = (
+        np.repeat(np.arange(400), times)
+        for times in groups.times_drawn[groups.codes].T.astype(int)[:200]
+    )
+    expected = np.array([stats.spearmanr(x[rows], y[rows]).statistic for rows in drawn])
+    assert found[0] == pytest.approx(expected[0])
+    assert (found - expected).std() < 0.12 * expected.std()
+    assert found.std() == pytest.approx(expected.std(), rel=0.02)
 
 
 @pytest.mark.parametrize("heads", [40, 3000])
