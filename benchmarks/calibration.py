@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 from harness import arguments, show
-from simulated_studies import Outputs, People, study, study_with_reuse
+from simulated_studies import SCALES, Outputs, People, study, study_with_reuse
 
 from tacomet.analysis.question import Analysis
 from tacomet.judgements import Judgements

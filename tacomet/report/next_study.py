@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from tacomet.analysis.comparisons import Test
 from tacomet.analysis.question import Analysis
 from tacomet.money import as_decimal
-from tacomet.planning.scaling import Size, size_needed
 from tacomet.report.blocks import Table
 from tacomet.report.conclusions import difference_of
 from tacomet.report.results import Results
@@ -17,17 +16,25 @@ _MOST_SHOWN = 6
 
 class Shortfall(NamedTuple):
     test: Test
-    size: Size
+    groups: int
+    answers: int
     cost: str | None  # with its currency
 
     def as_json(self) -> dict[str, Any]:
         test = self.test
         about = {"figure": test.statistic.key, "systems": [test.first, test.second]}
-        return about | {"difference": test.difference, **self.size._asdict(), "cost": self.cost}
+        return about | {
+            "difference": test.difference,
+            "groups": self.groups,
+            "answers": self.answers,
+            "cost": self.cost,
+        }
 
 
 def shortfalls_of(results: Results) -> Iterator[Shortfall]:
     """For a study of just that pair and figure, if the difference seen is real. Smallest first."""
+    from tacomet.planning.scaling import size_needed  # deferred: it loads scipy
+
     tests = (each.test for each in results.comparisons if not each.higher)
     open_tests = [
         (test, analysis, analysis.coded.answers_for(rows[test.first], rows[test.second]))
@@ -47,7 +54,7 @@ def shortfalls_of(results: Results) -> Iterator[Shortfall]:
             freedom=test.error.freedom,
         )
         if size:
-            yield Shortfall(test, size, _cost(analysis, size.answers))
+            yield Shortfall(test, *size, _cost(analysis, size.answers))
 
 
 def _cost(analysis: Analysis, answers: int) -> str | None:
@@ -64,7 +71,7 @@ def next_study_table(results: Results) -> Table:
     shortfalls = list(islice(shortfalls_of(results), _MOST_SHOWN + 1))
     is_priced = any(each.cost for each in shortfalls)
     table = Table("What the next study needs", header + ["Cost"] * is_priced, labels=3)
-    for test, size, cost in shortfalls[:_MOST_SHOWN]:
+    for test, *size, cost in shortfalls[:_MOST_SHOWN]:
         names = test.statistic.title, test.first, test.second
         table.add(*names, difference_of(test)[0], *size, *[cost or "not known"] * is_priced)
     table.notes.append(
