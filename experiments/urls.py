@@ -17,8 +17,10 @@ urlpatterns = [
     path("reports/of-study/<int:pk>/", pages.report_on_study, name="study-report"),
     path("reports/<int:pk>/", pages.report_page, name="report"),
     path("reports/<int:pk>/download.<slug:suffix>", pages.download),
+    path("reports/<int:pk>/appendix.tex", pages.appendix),
     path("reports/<int:pk>/<slug:name>.<slug:suffix>", pages.picture),
     path("reports/<int:pk>/rehearsal/", pages.report_page, _SIMULATED, name="report-rehearsal"),
     path("reports/<int:pk>/rehearsal/download.<slug:suffix>", pages.download, _SIMULATED),
+    path("reports/<int:pk>/rehearsal/appendix.tex", pages.appendix, _SIMULATED),
     path("reports/<int:pk>/rehearsal/<slug:name>.<slug:suffix>", pages.picture, _SIMULATED),
 ]

@@ -70,6 +70,11 @@ def download(
         return redirect("report", pk)
 
 
+def appendix(request: HttpRequest, pk: int, rehearsal: bool = False) -> HttpResponseBase:
+    results = _results(pk, rehearsal)
+    return _file(results, files.render_appendix(results), " appendix", "tex")
+
+
 def picture(
     request: HttpRequest, pk: int, name: str, suffix: str, rehearsal: bool = False
 ) -> HttpResponseBase:

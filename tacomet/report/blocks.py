@@ -68,7 +68,7 @@ class Table:
     @property
     def footnotes(self) -> list[str]:
         reasons = (f"({n}) {text[0].upper()}{text[1:]}." for n, text in enumerate(self._reasons, 1))
-        is_marked = any(cell.below.startswith("~") for row in self.rows for cell in row)
+        is_marked = any("~[" in cell.text + cell.below for row in self.rows for cell in row)
         return [*filter(None, [" ".join(reasons)]), *self.notes, *[_APPROXIMATE] * is_marked]
 
 
@@ -92,5 +92,10 @@ Block = Table | Passage | Picture
 class Document:
     title: str
     stamps: list[str]
-    blocks: list[Block]
+    summary: list[Block]
+    details: list[Block]
     simulated: bool
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.summary + self.details

@@ -18,18 +18,12 @@ RANKING = Picture("ranking", "Accuracy and recall@5 of each model at each time")
 
 
 def document_of(results: Results, *, brief: bool = False) -> Document:
-    """A brief one has what fits a terminal."""
-    marks = ["simulated"] * results.simulated + ["provisional"] * results.provisional
-    blocks: list[Block] = []
-    for block, is_of_answers in _blocks(results, brief=brief):
-        if isinstance(block, Table) and marks and is_of_answers:
-            block.title += f" ({', '.join(marks)})"
-        if _has_content(block, results):
-            blocks.append(block)
+    """A brief one has no details."""
     return Document(
         title=results.evidence.title + " (simulated)" * results.simulated,
         stamps=[SIMULATED] * results.simulated + [_PROVISIONAL] * results.provisional,
-        blocks=blocks,
+        summary=[block for block in _summary(results) if _has_content(block, results)],
+        details=[] if brief else [b for b in _details(results) if _has_content(b, results)],
         simulated=results.simulated,
     )
 
@@ -53,41 +47,48 @@ def _has_content(block: Block, results: Results) -> bool:
     return bool(block.paragraphs or block.points)
 
 
-def _blocks(results: Results, *, brief: bool) -> Iterator[tuple[Block, bool]]:
-    """Each with whether it rests on answers."""
-    first: list[Block] = [*figure_tables.main_tables(results)]
-    first.append(INTERVALS)
-    first += findings.conclusions(results, brief=brief)
-    first += figure_tables.main_tables(results, with_annotators=True)
-    first += [question_tables.agreement_table(results), question_tables.reuse_table(results)]
-    first += [next_study_table(results), PLOT]
-    yield from ((block, True) for block in first)
-    yield from ((block, False) for block in _without_people(results))
-    yield from ((block, True) for block in (() if brief else _details(results)))
-    yield figure_tables.answers_table(results), True
-    yield figure_tables.generations_table(results), False
-    if brief:
-        return
-    yield from ((passage, False) for passage in paper_passages(results))
-    sources = filter(None, (_source(each.system, results) for each in results.systems))
-    yield Passage("Made from", points=list(sources)), False
+def _marked(results: Results, *tables: Table) -> Iterator[Table]:
+    """Tables that rest on answers say in their titles what kind of answers those are."""
+    marks = ["simulated"] * results.simulated + ["provisional"] * results.provisional
+    for table in tables:
+        table.title += f" ({', '.join(marks)})" * bool(marks)
+        yield table
 
 
-def _without_people(results: Results) -> Iterator[Block]:
-    yield figure_tables.published_table(results)
-    yield figure_tables.estimates_table(results)
-    yield from figure_tables.ranking_tables(results)
-    yield RANKING
+def _summary(results: Results) -> Iterator[Block]:
+    yield from _marked(results, *figure_tables.main_tables(results))
+    yield from (INTERVALS, findings.conclusions(results))
+    yield from _marked(
+        results,
+        *figure_tables.main_tables(results, with_annotators=True),
+        question_tables.agreement_table(results),
+        question_tables.reuse_table(results),
+        next_study_table(results),
+    )
+    yield from (
+        PLOT,
+        figure_tables.published_table(results),
+        figure_tables.estimates_table(results),
+    )
+    yield from (*figure_tables.ranking_tables(results), RANKING)
+    yield from _marked(results, figure_tables.answers_table(results))
+    yield figure_tables.generations_table(results)
 
 
 def _details(results: Results) -> Iterator[Block]:
-    yield from findings.comparison_tables(results)
+    yield from _marked(results, findings.comparison_table(results))
     for analysis in results.analyses:
         name = question_tables.named(analysis, results)
-        yield question_tables.alternatives_table(analysis, name)
-        yield from question_tables.breakdown_tables(analysis)
-        yield question_tables.disputes_table(analysis, name)
-    yield question_tables.tracking_table(results)
+        yield from _marked(
+            results,
+            question_tables.alternatives_table(analysis, name),
+            *question_tables.breakdown_tables(analysis),
+            question_tables.disputes_table(analysis, name),
+        )
+    yield from _marked(results, question_tables.tracking_table(results))
+    yield from paper_passages(results)
+    sources = filter(None, (_source(each.system, results) for each in results.systems))
+    yield Passage("Made from", points=list(sources))
 
 
 def _source(system: System, results: Results) -> str:

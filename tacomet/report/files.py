@@ -11,7 +11,7 @@ from tacomet.paper.bundle import write_bundle
 from tacomet.report import html
 from tacomet.report.document import INTERVALS, PLOT, RANKING, document_of, pictures_of
 from tacomet.report.facts import flat_table
-from tacomet.report.latex import latex
+from tacomet.report.latex import appendix, latex
 from tacomet.report.markdown import markdown
 from tacomet.report.results import Results
 from tacomet.tables import TABLE_SUFFIXES, write_table
@@ -39,7 +39,7 @@ def render(results: Results, suffix: str, picture_files: Mapping[str, str] = {})
     if suffix == ".zip":
         write_bundle(results.evidence, results.as_json(), file)
         return file.getvalue()
-    document = document_of(results)
+    document = document_of(results, brief=suffix == ".tex")
     if suffix != ".html":
         return (markdown if suffix == ".md" else latex)(document, picture_files).encode()
     embedded = {
@@ -49,8 +49,12 @@ def render(results: Results, suffix: str, picture_files: Mapping[str, str] = {})
     return html.page(document, embedded).encode()
 
 
+def render_appendix(results: Results) -> bytes:
+    return appendix(document_of(results)).encode()
+
+
 def save_report(results: Results, path: Path) -> list[Path]:
-    """Write the format that the name ends in. Markdown and LaTeX get their pictures beside them."""
+    """Write the format that the name ends in. Pictures and an appendix may go beside it."""
     suffix = path.suffix.lower()
     if suffix not in SUFFIXES:
         raise InputError(f"{path}: the name must end in one of {', '.join(SUFFIXES)}")
@@ -61,6 +65,8 @@ def save_report(results: Results, path: Path) -> list[Path]:
     for picture in pictures_of(results) if suffix in _PICTURES_BESIDE else ():
         names[picture] = f"{stem}-{picture}.{_PICTURES_BESIDE[suffix]}"
         contents[path.with_name(names[picture])] = draw(results, picture, _PICTURES_BESIDE[suffix])
+    if suffix == ".tex":
+        contents[path.with_name(f"{stem}-appendix.tex")] = render_appendix(results)
     contents[path] = render(results, suffix, names)
     for target, content in contents.items():
         with replacing(target) as file:

@@ -1,16 +1,18 @@
 """Which differences are real, in sentences and as a table."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from tacomet.analysis.comparisons import Comparison
+from tacomet.analysis.comparisons import Comparison, Test
+from tacomet.analysis.figures import Statistic
 from tacomet.analysis.question import WITH_EXCLUDED
 from tacomet.errors import counted
 from tacomet.report.blocks import Cell, Passage, Table
 from tacomet.report.conclusions import difference_of, effect_text, p_text, sentence
 from tacomet.report.results import Results
 
-_ROWS_ON_A_PAGE = 21
+_MOST_SENTENCES = 18
 
 
 def testing_method(results: Results) -> str:
@@ -22,7 +24,7 @@ def testing_method(results: Results) -> str:
     )
 
 
-def conclusions(results: Results, *, brief: bool) -> Iterator[Passage]:
+def conclusions(results: Results) -> Passage:
     comparisons, paragraphs = results.comparisons, []
     if comparisons:
         shown = sum(each.higher is not None for each in comparisons)
@@ -36,13 +38,25 @@ def conclusions(results: Results, *, brief: bool) -> Iterator[Passage]:
             "Answers are still missing. Stopping a study because a difference has appeared makes "
             "false findings likelier than 5%."
         )
-    # What was found comes first, and a long list of what was not is left to the full report.
-    found, rest = ([c for c in comparisons if bool(c.higher) is wanted] for wanted in (True, False))
-    is_long = len(comparisons) > _ROWS_ON_A_PAGE
-    listed = found if is_long else found + rest
-    yield Passage("Conclusions", [*paragraphs, *_untested(results)], list(map(sentence, listed)))
-    if is_long and not brief:
-        yield Passage("Differences not shown", points=list(map(sentence, rest)))
+    # What was found comes first, and a long list of what was not is summed up.
+    is_long = len(comparisons) > _MOST_SENTENCES
+    apart = [c for c in comparisons if c.higher or c.depends_on or not is_long]
+    points = [sentence(each) for each in sorted(apart, key=lambda each: not each.higher)]
+    rest: dict[Statistic, list[Test]] = defaultdict(list)
+    for each in comparisons if is_long else ():
+        rest[each.test.statistic] += [] if each.higher else [each.test]
+    points += (_summed_up(tests) for tests in rest.values() if tests)
+    return Passage("Conclusions", [*paragraphs, *_untested(results)], points)
+
+
+def _summed_up(tests: list[Test]) -> str:
+    widest = max(tests, key=lambda test: max(map(abs, test.interval)))
+    reach = difference_of(widest, turned=widest.difference < 0)[2]
+    return (
+        f"On {widest.statistic.title}, {counted(len(tests), 'pair')} of systems cannot be told apart. "
+        f"The intervals leave room for a {'factor' if widest.statistic.unit else 'difference'} "
+        f"of up to {reach}."
+    )
 
 
 def _robustness(comparisons: list[Comparison]) -> Iterator[str]:
@@ -72,27 +86,26 @@ def _untested(results: Results) -> Iterator[str]:
             )
 
 
-def comparison_tables(results: Results) -> Iterator[Table]:
-    header = ["Figure", "First", "Second", "Difference", "Effect", "p", "Holm's p", "Changed by"]
-    comparisons = results.comparisons
-    for start in range(0, len(comparisons), _ROWS_ON_A_PAGE):
-        table = Table("Paired tests" + ", continued" * bool(start), header, labels=3)
-        for each in comparisons[start : start + _ROWS_ON_A_PAGE]:
-            test, (size, low, high) = each.test, difference_of(each.test)
-            ends = "~" * test.approximate + f"[{low}, {high}]"
-            effect = effect_text(test.effect).removeprefix("Cohen's ") if test.effect else ""
-            ps = (p_text(p).removeprefix("p ").removeprefix("= ") for p in (test.p, each.p_holm))
-            changed_by = each.depends_on
-            table.add(
-                *(test.statistic.title, test.first, test.second),
-                Cell(size + "×" * bool(test.statistic.unit), ends),
-                effect.replace("chance of being preferred", "chance ="),
-                *(next(ps), next(ps) + " *" * bool(each.higher)),
-                Cell(", ".join(changed_by[:1]), ", ".join(changed_by[1:])),
-            )
-        table.notes.append(
-            "The difference is the first system's figure less the second's, over its 95% interval "
-            "before any correction. * marks one that is shown. Effects are Cohen's h for shares, q "
-            "for correlations and d for means, and for a preference the chance that the first wins."
+def comparison_table(results: Results) -> Table:
+    header = ["Figure", "First", "Second", "Difference", "95% interval", "Effect", "p", "Holm's p"]
+    any_changed = any(each.depends_on for each in results.comparisons)
+    table = Table("Paired tests", header + ["Changed by"] * any_changed, labels=3)
+    for each in results.comparisons:
+        test, (size, low, high) = each.test, difference_of(each.test)
+        effect = effect_text(test.effect).removeprefix("Cohen's ") if test.effect else ""
+        raw, corrected = (p_text(p)[2:].removeprefix("= ") for p in (test.p, each.p_holm))
+        table.add(
+            *(test.statistic.title, test.first, test.second),
+            size + "×" * bool(test.statistic.unit),
+            "~" * test.approximate + f"[{low}, {high}]",
+            effect.replace("chance of being preferred", "chance ="),
+            *(raw, "* " * bool(each.higher) + corrected),
+            *[Cell(", ".join(each.depends_on[:1]), ", ".join(each.depends_on[1:]))] * any_changed,
         )
-        yield table
+    table.notes.append(
+        "The difference is the first system's figure less the second's, and * marks one that is "
+        "shown. Its interval is not corrected for the number of tests. Effects are Cohen's h for "
+        "shares, q for correlations and d for means, and for a preference the chance that the "
+        "first wins."
+    )
+    return table

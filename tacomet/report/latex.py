@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import batched
 
-from tacomet.report.blocks import Block, Document, Passage, Table
+from tacomet.report.blocks import Block, Cell, Document, Passage, Table
 
 _NEEDS = "Needs the booktabs and graphicx packages and, for Japanese text, luatexja."
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
         "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
+        "~": r"$\sim$",
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
         ">": r"\textgreater{}",
@@ -29,8 +30,8 @@ _DEFINITIONS = r"""\providecommand{\labfit}[1]{%
   \sbox0{#1}\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 % Text that pdfLaTeX cannot set shows as a question mark, unless you define this first.
 \ifdefined\pdftexversion\providecommand{\labforeign}[1]{?}\else\providecommand{\labforeign}[1]{#1}\fi"""
-_FLOATS_BETWEEN_BREAKS = 8  # LaTeX can hold only so many
-_ROWS_ON_A_PAGE = 24
+_FLOATS_BETWEEN_BREAKS = 16  # LaTeX can hold only so many
+_LINES_ON_A_PAGE = 42
 
 
 def _escaped(text: str) -> str:
@@ -39,23 +40,33 @@ def _escaped(text: str) -> str:
 
 
 def latex(document: Document, pictures: Mapping[str, str]) -> str:
-    """`pictures` are file names, by picture."""
-    parts = [f"% {' '.join(document.title.split())}\n% {_NEEDS}", _DEFINITIONS]
-    floats = 0
-    for block in document.blocks:
-        for part in _parts(block, document.stamps, pictures):
-            parts.append(part)
-            floats += not isinstance(block, Passage)
-            if floats == _FLOATS_BETWEEN_BREAKS:
-                parts.append(r"\clearpage")
-                floats = 0
-    return "\n\n".join(parts) + "\n"
+    """The summary's floats, for a paper's body. `pictures` are file names, by picture."""
+    floats = (block for block in document.summary if not isinstance(block, Passage))
+    parts = [part for block in floats for part in _parts(block, document.stamps, pictures)]
+    return _file(document, parts)
+
+
+def appendix(document: Document) -> str:
+    """Every passage, and then the other tables."""
+    passages = [block for block in document.blocks if isinstance(block, Passage)]
+    tables = [block for block in document.details if isinstance(block, Table)]
+    parts = [part for block in passages for part in _parts(block, document.stamps, {})]
+    floats = (part for block in tables for part in _parts(block, document.stamps, {}))
+    for some in batched(floats, _FLOATS_BETWEEN_BREAKS, strict=False):
+        parts += [*some, r"\clearpage"]
+    return _file(document, parts)
+
+
+def _file(document: Document, parts: list[str]) -> str:
+    heading = f"% {' '.join(document.title.split())}\n% {_NEEDS}"
+    return "\n\n".join([heading, _DEFINITIONS, *parts]) + "\n"
 
 
 def _parts(block: Block, stamps: list[str], pictures: Mapping[str, str]) -> list[str]:
     if isinstance(block, Table):
-        starts = range(0, len(block.rows), _ROWS_ON_A_PAGE)
-        return [_table(block, start, stamps) for start in starts]
+        is_tall = block.prose is not None or any(c.below for row in block.rows for c in row)
+        pages = batched(block.rows, _LINES_ON_A_PAGE // (1 + is_tall), strict=False)
+        return [_table(block, rows, stamps, goes_on=bool(at)) for at, rows in enumerate(pages)]
     if isinstance(block, Passage):
         lines = [rf"\paragraph{{{_escaped(block.title)}.}}", *stamps[:1]]
         lines += (_escaped(paragraph) + "\n" for paragraph in block.paragraphs)
@@ -70,7 +81,7 @@ def _parts(block: Block, stamps: list[str], pictures: Mapping[str, str]) -> list
     return [_float("figure*", [picture], [f"{block.caption}.", *stamps])]
 
 
-def _table(table: Table, start: int, stamps: list[str]) -> str:
+def _table(table: Table, rows: Iterable[list[Cell]], stamps: list[str], *, goes_on: bool) -> str:
     def line(texts: Iterable[str], size: str = "") -> str:
         return " & ".join(size * bool(text) + _escaped(text) for text in texts) + r" \\"
 
@@ -79,13 +90,13 @@ def _table(table: Table, start: int, stamps: list[str]) -> str:
         columns[table.prose] = r"p{.55\linewidth}"
     lines = [rf"\small\labfit{{\begin{{tabular}}{{{''.join(columns)}}}", r"\toprule"]
     lines += [line(table.header), r"\midrule"]
-    for row in table.rows[start : start + _ROWS_ON_A_PAGE]:
+    for row in rows:
         if any(cell.below for cell in row):
             lines.append(line(cell.text for cell in row) + "[-.5ex]")
             lines.append(line((cell.below for cell in row), r"\scriptsize "))
         else:
             lines.append(line(cell.text for cell in row))
-    caption = [f"{table.title}{', continued' * bool(start)}.", *stamps, *table.footnotes]
+    caption = [f"{table.title}{', continued' * goes_on}.", *stamps, *table.footnotes]
     return _float("table*", [*lines, r"\bottomrule", r"\end{tabular}}"], caption)
 
 

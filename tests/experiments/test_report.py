@@ -169,16 +169,16 @@ def test_a_rehearsal_is_stamped_everywhere_and_never_mixes(pair, researcher):
 
 @pytest.fixture
 def oddly_named(project):
-    judged = system(project, r"=[a]_|<b>$\bad{%&#~^$", made_up_rows(2))
-    answer_all(open_study([judged], answers=1))
+    judged = system(project, r"=[a]_|<b>$\bad{%&#~^$", made_up_rows(2, "走る \\end{table*} 😀 "))
+    study = open_study([judged], name="$tudy_{", answers=2)
+    answer_all(study)
+    Visitor(Client(), study.invite_path).finish(lambda *_: {"amount": "1", "unit": "days"})
     return results_of(report_for([judged]))
 
 
 def test_a_name_stays_text_and_an_undefined_figure_is_never_zero(oddly_named, tmp_path):
     markdown, plot = files.save_report(oddly_named, tmp_path / "my report.md")
-    assert (
-        r"| =\[a\]\_\|\<b\>\$\\bad{%\&\#\~^\$ | n/a (1) | n/a (1) | 1.000 |" in markdown.read_text()
-    )
+    assert r"| =\[a\]\_\|\<b\>\$\\bad{%\&\#\~^\$ | n/a (1) | n/a (1) | " in markdown.read_text()
     assert f"({plot.name})" in markdown.read_text()
     page = files.render(oddly_named, ".html").decode()
     assert "<b>" not in page
@@ -194,7 +194,7 @@ def test_the_latex_compiles(oddly_named, tmp_path):
     files.save_report(oddly_named, tmp_path / "table.tex")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{booktabs,graphicx}"
-        r"\begin{document}\input{table}\end{document}"
+        r"\begin{document}\input{table}\input{table-appendix}\end{document}"
     )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "paper"],
