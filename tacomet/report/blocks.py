@@ -7,8 +7,8 @@ from tacomet.intervals import SECONDS_IN
 from tacomet.stats.figure import Bounds, Figure, decimal
 
 _APPROXIMATE = (
-    "An interval marked ~ is approximate, and covers less often than 95%: raw Pearson hangs on a "
-    "few huge answers, and any figure may rest on too few heads or a few extreme rows."
+    "An interval marked ~ is approximate. Raw Pearson hangs on a few huge answers, and any figure "
+    "can rest on too few groups or on a few extreme rows."
 )
 _UNITS = {"month": "mo", "day": "d", "hour": "h", "minute": "min", "second": "s"}
 

@@ -53,7 +53,7 @@ def _summed_up(tests: list[Test]) -> str:
     widest = max(tests, key=lambda test: max(map(abs, test.interval)))
     reach = difference_of(widest, turned=widest.difference < 0)[2]
     return (
-        f"On {widest.statistic.title}, {counted(len(tests), 'pair')} of systems cannot be told apart. "
+        f"On {widest.statistic.title}, {counted(len(tests), 'pair')} cannot be told apart. "
         f"The intervals leave room for a {'factor' if widest.statistic.unit else 'difference'} "
         f"of up to {reach}."
     )

@@ -65,7 +65,7 @@ def _panel(axes: Axes, results: Results, column: Statistic) -> None:
     )
     axes.set_title(title + " (approximate)" * is_rough, fontsize=9, y=1)
     axes.set_ylim(len(figures) - 0.4, -0.6)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if column.unit == "seconds":
         axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: duration(max(seconds, 0))))
     axes.tick_params(axis="y", length=0)

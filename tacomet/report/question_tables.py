@@ -24,13 +24,13 @@ def named(analysis: Analysis, results: Results) -> str:
 
 
 def agreement_table(results: Results) -> Table:
-    header = ["Question", "Measure", "Value", "With other annotators", "Items"]
+    header = ["Question", "Measure", "Value", "95% interval", "With annotators", "Items"]
     table = Table("Agreement", header, labels=2)
     for analysis in (each for each in results.analyses if each.is_answered):
         name = named(analysis, results)
         for at, (key, figure) in enumerate(analysis.agreement.items()):
             wider = table.interval(figure.with_annotators, approximate=figure.approximate)
-            table.add("" if at else name, TITLES[key], table.cell(figure), wider, figure.n)
+            table.add("" if at else name, TITLES[key], *table.cell(figure), wider, figure.n)
         if most := first_answers(analysis.coded):
             table.notes.append(
                 f"Adaptive collection asked again where people differed on {name}, so only each "
