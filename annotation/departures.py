@@ -19,7 +19,7 @@ _DECISIONS = {
     "restored": ("annotator", "We restored {} whom the plan's rule had excluded"),
     "undone": ("annotator", "We undid our exclusion of {}"),
     "exempted": ("annotator", "We exempted {} from exclusion by rule"),
-    "rejected": ("task", "We rejected {}, whose answers do not count"),
+    "rejected": ("task", "We rejected {}"),
     "item withdrawn": ("item", "We withdrew {} as broken or offensive"),
     "item restored": ("item", "We restored {} that we had withdrawn"),
 }
@@ -35,6 +35,7 @@ class Log:
         self._withdrawn: set[str] = set()
         rejected = study.assignments.filter(state=Assignment.State.REJECTED)
         self._rejected = {str(task) for task in rejected.only("pk", "study")}
+        self.rejected_tasks = len(self._rejected)
         # Like decisions of one day make one line.
         self._lines: Counter[tuple[date, str, bool]] = Counter()
         events = study.events.filter(kind__in=_KINDS).order_by("id")
@@ -49,6 +50,9 @@ class Log:
                 noun, words = _DECISIONS[what]
                 what = words.format(counted(times, noun)) + ", after closing" * is_late + "."
             yield Departure(on=on, text=what)
+        if unlogged := len(self._rejected):
+            text = f"On the site itself, we rejected {counted(unlogged, 'task')}."
+            yield Departure(on=None, text=text)
 
     def _read(self, on: date, kind: str, subject: str, text: str) -> str | None:
         """The name of a decision, or a sentence, or None if it keeps to the plan."""

@@ -23,7 +23,7 @@ from annotation.models import (
     Study,
 )
 from annotation.questions import asked_in_words, instructions_in_words
-from annotation.reuse import sources_of
+from annotation.reuse import reuse_facts, sources_of
 from annotation.wording import interface_words
 from tacomet.paper.record import Checks, Counts, Pay, Rate, Record, Recruitment, Wording
 
@@ -65,6 +65,7 @@ def _record(study: Study, earlier: dict[str, Record]) -> Record:
         _fate(stage, log.excluded_by.get(pseudonym))
         for pseudonym, stage in study.annotators.values_list("pseudonym", "stage")
     )
+    reuse = reuse_facts(study)
     environment = campaign.environment if campaign else "rehearsal"
     return Record(
         simulation=environment if study.simulated else None,
@@ -84,6 +85,7 @@ def _record(study: Study, earlier: dict[str, Record]) -> Record:
             items_withdrawn=items[Role.WITHDRAWN],
             answers_each=study.plan["options"]["answers"],
             answers=answers["counting"],
+            rejected_tasks=log.rejected_tasks,
             annotators=fates.total(),
             withdrew=fates[Annotator.Stage.WITHDRAWN],
             excluded_by_rule=fates["rule"],
@@ -93,8 +95,10 @@ def _record(study: Study, earlier: dict[str, Record]) -> Record:
         departures=list(log.departures()),
         declared=declared_of(study),
         plan=_plan(study, campaign),
+        lineage=study.lineage,
         adaptive=form_of(study),
-        items_asked_again=study.items.filter(in_overlap=True).exclude(role__in=_NOT_ASKED).count(),
+        items_asked_again=reuse.get("overlap_items", 0),
+        returning_annotators=reuse.get("returning_annotators"),
         earlier=earlier,
     )
 
@@ -121,7 +125,12 @@ def _agreed_by(study: Study, campaign: Campaign | None) -> str | None:
         return "button" if study.channel else None
     if campaign.pays:
         return "box" if campaign.batched else "button"
-    return None if campaign.terms.layout == "yahoo" else "exported"  # Yahoo gets only the rows
+    return None if _is_rows_only(campaign) else "exported"
+
+
+def _is_rows_only(campaign: Campaign | None) -> bool:
+    """Yahoo shows our rows on a page of its own."""
+    return campaign is not None and not campaign.pays and campaign.terms.layout == "yahoo"
 
 
 def _recruitment(study: Study, campaign: Campaign | None) -> dict[str, Any]:
@@ -164,8 +173,8 @@ def _pay(study: Study, campaign: Campaign) -> Pay:
         rewards=paid[LedgerEntry.Kind.REWARD],
         bonuses=paid[LedgerEntry.Kind.BONUS],
         bonuses_owed=owed["sum"],
+        fees=campaign.paid - paid.total(),
         approved_tasks=states[Assignment.State.APPROVED],
-        rejected_tasks=states[Assignment.State.REJECTED],
         undecided_tasks=states[Assignment.State.SUBMITTED],
     )
 
@@ -179,6 +188,7 @@ def _checks(study: Study, campaign: Campaign | None, items: Counter[str], given:
         attention=items[Role.ATTENTION],
         qualification=items[Role.QUALIFICATION],
         screened=bool(items[Role.QUALIFICATION]) and not (campaign and campaign.batched),
+        dealt_by_site=_is_rows_only(campaign),
         given=given,
         rule=_RULE if has_rule else None,
     )

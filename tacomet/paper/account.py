@@ -66,11 +66,10 @@ class Account:
             return f"Annotators judged {judged}."
         first, last = record.recruitment.first_answer, record.recruitment.last_answer
         if not (first and last):
-            return f"The study has {judged}, in {record.wording.language}."
+            return f"The study has {judged}."
         uses = Counter(row.item for row in study.rows if row.item is not None)
         return prose(
-            f"We collected judgements of {judged}, in {record.wording.language}, "
-            f"{period(first, last)}.",
+            sentence(f"{period(first, last)}, we collected judgements of {judged}"),
             "Outputs that looked the same shared one item." * (max(uses.values(), default=0) > 1),
         )
 
@@ -78,7 +77,7 @@ class Account:
         if self.record is None:
             return missing("the instructions and questions")
         asked = [in_quotes(question) for question in self.record.wording.questions]
-        return f"The question{'s' * (len(asked) != 1)} {was(len(asked))} {listing(asked)}."
+        return f"Annotators were asked, in {self.record.wording.language}, {listing(asked)}."
 
     def recruitment(self) -> str:
         how = self.record and self.record.recruitment
@@ -129,7 +128,7 @@ class Account:
     def spending(self) -> str:
         if not self.record or not (pay := self.record.pay):
             return ""
-        return prose(_expected_pay(pay), _totals(pay))
+        return prose(_expected_pay(pay), _totals(pay, self.record.counts.rejected_tasks))
 
     def checks(self) -> str:
         if self.record is None:
@@ -138,6 +137,8 @@ class Account:
         kinds = {"gold items": checks.gold, "attention checks": checks.attention}
         pool = listing(f"{kind} (a pool of {size:,})" for kind, size in kinds.items() if size)
         said = [f"We mixed {pool} in among the items." if pool else ""]
+        if pool and checks.dealt_by_site:
+            said = [missing("which checks the site showed, and whom it removed for failing them")]
         if checks.screened:
             said.append(
                 f"Annotators first took a test of {counted(checks.qualification, 'question')}, "
@@ -161,10 +162,12 @@ class Account:
             said.append(f"We excluded {people} on our own judgement.")
         elif not rule:
             said.append("No annotator was excluded.")
-        if counts.withdrew:
-            said.append(
-                f"We left out all answers of {counted(counts.withdrew, 'annotator')} who withdrew."
-            )
+        left_out = {
+            f"{counted(counts.withdrew, 'annotator')} who withdrew": counts.withdrew,
+            counted(counts.rejected_tasks, "rejected task"): counts.rejected_tasks,
+        }
+        if whose := listing((words for words, number in left_out.items() if number), "and of"):
+            said.append(f"We left out all answers of {whose}.")
         return prose(*said)
 
     def answers(self) -> str:
@@ -203,6 +206,8 @@ class Account:
                 f"The new crowd also judged {again:,} of the earlier items, drawn at random, to "
                 "measure how far the crowds differ."
             )
+        if returning := self.record.returning_annotators:
+            yield f"Of the new crowd, {returning:,} had also been in an earlier one."
 
     def stopping(self) -> str:
         if self.record is None or self.record.adaptive is None:
@@ -261,14 +266,14 @@ def _expected_pay(pay: Pay) -> str:
     )
 
 
-def _totals(pay: Pay) -> str:
+def _totals(pay: Pay, rejected: int) -> str:
     sums = {"in rewards": pay.rewards, "in bonuses": pay.bonuses}
     paid = listing(
         f"{money(amount, pay.currency)} {what}" for what, amount in sums.items() if amount
     )
     return prose(
         f"We approved {counted(pay.approved_tasks, 'task')} and rejected "
-        f"{f'{pay.rejected_tasks:,}' if pay.rejected_tasks else 'none'}"
+        f"{f'{rejected:,}' if rejected else 'none'}"
         + (f", with {pay.undecided_tasks:,} still to decide." if pay.undecided_tasks else "."),
         f"In all, annotators received {paid}." if paid else "",
         f"Bonuses of {money(pay.bonuses_owed, pay.currency)} are still owed."

@@ -42,7 +42,7 @@ def _departures(record: Record) -> list[str]:
     """An earlier study's come first, since they shaped the answers that are carried over."""
     studies = {f", in {in_quotes(name)}": earlier for name, earlier in record.earlier.items()}
     return [
-        f"{day(each.on)}{where}: {each.text}"
+        f"{day(each.on) if each.on else 'Undated'}{where}: {each.text}"
         for where, study in (studies | {"": record}).items()
         for each in study.departures
     ]

@@ -74,8 +74,8 @@ class Pay(_Facts):
     rewards: int
     bonuses: int
     bonuses_owed: int
+    fees: int  # the marketplace's, on what has been paid
     approved_tasks: int
-    rejected_tasks: int
     undecided_tasks: int
 
 
@@ -84,6 +84,7 @@ class Checks(_Facts):
     attention: int = 0
     qualification: int = 0
     screened: bool = False  # by the qualification questions, which are otherwise only examples
+    dealt_by_site: bool = False  # which then marks them too, out of our sight
     given: int = 0  # answers to gold items and attention checks
     rule: str | None = None  # whom the plan excludes unasked
 
@@ -96,6 +97,7 @@ class Counts(_Facts):
     items_withdrawn: int
     answers_each: int
     answers: int  # that count
+    rejected_tasks: int
     annotators: int
     withdrew: int
     excluded_by_rule: int
@@ -104,7 +106,7 @@ class Counts(_Facts):
 
 
 class Departure(_Facts):
-    on: date
+    on: date | None  # none for what was done on a site of its own
     text: str
 
 
@@ -120,8 +122,10 @@ class Record(_Facts):
     departures: list[Departure]
     declared: dict[str, Declared]  # by the names in `Declarations`
     plan: dict[str, Any]
+    lineage: dict[str, Any]  # what its items were made from
     adaptive: Literal["exact", "strong"] | None = None
     items_asked_again: int = 0  # though they carry answers, to measure drift between the crowds
+    returning_annotators: int | None = None  # from the earlier crowds, where that can be known
     earlier: dict[str, Record] = {}  # by name, the studies whose answers it carries
 
 

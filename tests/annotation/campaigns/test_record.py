@@ -1,6 +1,7 @@
 """The record of a study, and what a paper is then told."""
 
 import json
+import re
 
 import pytest
 from django.db import connection
@@ -9,24 +10,21 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation import exclusions, lifecycle
 from annotation.campaigns import amending, decisions, launching, wages
+from annotation.channels import connect
 from annotation.declarations import declare
+from annotation.judgements import judgements_of
 from annotation.models import Person
 from annotation.record import record_of
 from tacomet.errors import InputError
-from tacomet.judgements import Judgements
 from tacomet.paper.checklist import checklist
 from tacomet.paper.methods import departures, methods_paragraph
 from tacomet.paper.record import Declarations
 from tacomet.terms import Terms
 from tests.support.samples import made_up_rows, open_study, system
-from tests.support.venue import WHY, careless, prolific
+from tests.support.venue import WHY, careless, mturk, prolific
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.django_db
-
-
-def judgements_of(study):
-    return Judgements(study.name, [], [], [], [], record=record_of(study))
 
 
 def told(study):
@@ -94,7 +92,7 @@ def test_overruling_rejecting_and_closing_early_are_departures(venue):
     paragraph, answers, departed = told(study)
     assert departed == [
         "We restored 1 annotator whom the plan's rule had excluded.",
-        "We rejected 1 task, whose answers do not count.",
+        "We rejected 1 task.",
         "We withdrew 1 item as broken or offensive.",
         "We restored 1 item that we had withdrawn.",
         "We closed the study, which leaves 6 items short of answers.",
@@ -128,6 +126,7 @@ def test_what_a_link_cannot_know_is_missing_until_it_is_declared(project):
     study = open_study([system(project, "g", made_up_rows(1))], answers=1)
     Visitor(Client(), study.invite_path).finish()
     paragraph, answers, _ = told(study)
+    assert "rests on 3 answers from 1 annotator (1 per item)" in paragraph
     assert paragraph.count("[MISSING") == 4  # with agreement, which was not given
     assert "rule" not in paragraph  # with no checks it is never applied
     assert answers["D4"] == "[MISSING: ethics review]"
@@ -157,3 +156,41 @@ def test_nothing_is_claimed_of_what_another_site_showed_or_enforced(venue):
     assert "lived in" not in paragraph + answers["D5"]
     assert answers["D3"] == "[MISSING: how consent was obtained]"
     assert "[MISSING: the instructions as the site showed them]" in answers["D1"]
+
+
+@mturk
+def test_a_rejection_on_the_site_itself_is_listed_though_undated(venue):
+    study = venue.launch(manual_approval=True)
+    task = venue.begin().do()
+    venue.sync()
+    connect(venue.campaign).reject(task.id, "attention", WHY)
+    venue.sync(thorough=True)
+    assert "We left out all answers of 1 rejected task." in told(study)[0]
+    assert departures(judgements_of(study)) == ["Undated: On the site itself, we rejected 1 task."]
+
+
+def test_carried_answers_bring_their_own_studys_departures(project):
+    old, new = (system(project, name, made_up_rows(2, name)) for name in ("old", "new"))
+    first = open_study([old], "validity", "first", answers=1)
+    for _ in range(2):
+        Visitor(Client(), first.invite_path).finish()
+        exclusions.exclude(first, first.annotators.first(), "a test")
+    second = open_study([new], "validity", "second", reuse="first")
+    Visitor(Client(), second.invite_path).finish()
+    paragraph, _, departed = told(second)
+    assert "Of these answers, 6 were carried over from an earlier study" in paragraph
+    assert re.search("The earlier study “first” ran on .* and excluded 1 annotator", paragraph)
+    assert "also judged 6 of the earlier items" in paragraph
+    assert ", in “first”: We excluded 1 annotator" in departures(judgements_of(second))[0]
+    assert len(departed) == 1
+
+
+def test_an_item_that_adaptive_collection_settled_is_not_short_of_answers(project):
+    study = open_study([system(project, "g", made_up_rows(1))], "validity", adaptive="exact")
+    for _ in range(3):
+        assert "[PROVISIONAL" in told(study)[0]
+        Visitor(Client(), study.invite_path).finish()
+    lifecycle.close(study)
+    paragraph, _, departed = told(study)
+    assert "once the majority of 5 could no longer change" in paragraph
+    assert ("(3 per item)" in paragraph, "fewer" in paragraph, departed) == (True, False, [])
