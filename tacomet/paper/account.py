@@ -77,7 +77,9 @@ class Account:
         if self.record is None:
             return missing("the instructions and questions")
         asked = [in_quotes(question) for question in self.record.wording.questions]
-        return f"Annotators were asked, in {self.record.wording.language}, {listing(asked)}."
+        return sentence(
+            f"Annotators were asked, in {self.record.wording.language}, {listing(asked)}"
+        )
 
     def recruitment(self) -> str:
         how = self.record and self.record.recruitment
@@ -115,7 +117,8 @@ class Account:
         )
         offer = f"We paid {', and later '.join(rates)}"
         if pay.hourly is None:
-            return prose(f"{offer}.", missing("pay per hour, since no finished task was timed"))
+            untimed = missing("pay per hour, since no finished task was timed")
+            return prose(f"{offer}.", untimed, self.declared("pay"))
         bonuses = ""
         if pay.bonuses or pay.bonuses_owed:
             bonuses = " and counting bonuses" + " that are paid or owed" * bool(pay.bonuses_owed)

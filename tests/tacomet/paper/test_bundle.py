@@ -1,8 +1,10 @@
 import hashlib
 import io
+import json
 import re
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -219,3 +221,15 @@ def test_figures_match_through_rounding_and_rewording_and_nothing_else():
     assert differing(p=0.04001, n=10**7 + 1, real=1, higher="b") == ["p", "n", "real", "higher"]
     assert differing(p=None, ends=[0], sentence=None) == ["p", "the length of ends", "sentence"]
     assert len(match(released, {}).differences) == len(released)
+
+
+def test_a_bundle_of_the_first_format_opens_whole():
+    """It is a practice study of model-written texts. A class may gain fields, and lose none."""
+    path = Path(__file__).with_name("format-1-simulated.zip")
+    then, now = unzipped(path.read_bytes()), unzipped(bundled(*read_bundle(path)))
+    for name in then.keys() - {"README.md", "manifest.json"}:
+        old, new = (
+            list(map(json.loads, data.splitlines() if name.endswith(".jsonl") else [data]))
+            for data in (then[name], now[name])
+        )
+        assert match(old, new).differences == []
