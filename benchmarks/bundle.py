@@ -22,7 +22,8 @@ SYSTEMS, ANNOTATORS, ANSWERS_EACH, ROWS_A_HEAD = 6, 100, 5, 6
 
 
 def simulated(rows_each: int) -> Evidence:
-    chance, items, answers, rows = random.Random(0), [], [], []
+    chance, items, rows = random.Random(0), [], []
+    answers: list[Judgement] = []
     for number in range(SYSTEMS * rows_each):
         system, place = divmod(number, rows_each)
         key, head, seconds = (

@@ -168,7 +168,7 @@ REFUSALS = {
     "'maybe' is no answer to 'validity'": forged(ANSWERS, b'"valid"', b'"maybe"'),
     "row 1: this is not valid JSON": forged(ANSWERS, b"false", b"NaN"),
     "'mood' is unknown": forged(ANSWERS, b'{"item', b'{"mood": 1, "item'),
-    "finite number": forged("systems/1.json", b'"values": [', b'"values": [1e999,'),
+    "finite number": forged("systems/1.json", b'"values": []', b'"values": [1e999]'),
     "record.json: 'frozen_on'": forged("studies/1/record.json", b"{}", b'{"plan": {}}'),
     "study.json: this is not valid": forged("studies/1/study.json", b"{", b"[" * 10**6),
 }
