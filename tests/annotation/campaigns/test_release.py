@@ -13,7 +13,6 @@ from annotation.models import Person
 from experiments.report.gathering import evidence_of
 from experiments.report.saving import report_for
 from tacomet.options import StudyOptions
-from tacomet.paper.bundle import write_bundle
 from tacomet.paper.checklist import checklist
 from tacomet.paper.methods import departures, methods_paragraph
 from tacomet.report.files import save_report
@@ -54,8 +53,7 @@ def test_a_practice_study_is_rebuilt_from_its_bundle_in_an_empty_home(venue, set
         *dict(checklist(judged, [])).values(),
     ]
     assert [block[:22] for block in blocks] == ["[SIMULATED: a practice"] * 9
-    with (lab.folder / "release.zip").open("wb") as file:
-        write_bundle(evidence, results.as_json(), file)
+    save_report(results, lab.folder / "release.zip")
 
     with zipfile.ZipFile(lab.folder / "release.zip") as bundle:
         everything = "".join(bundle.read(name).decode() for name in bundle.namelist())
