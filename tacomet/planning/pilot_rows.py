@@ -1,5 +1,6 @@
 """A pilot's rows: their labels, which of them pair up, and what each head adds to a figure."""
 
+import math
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import combinations
@@ -101,19 +102,28 @@ class PilotRows:
             found[prompt, turns[prompt]] = at
         return found
 
-    @property
-    def items_per_head(self) -> float:
-        items, heads = self.coded.row_items[self.asked], self.heads[self.asked]
-        return len(np.unique(items)) / len(np.unique(heads))
+    @cached_property
+    def _outputs(self) -> list[int]:
+        """How many each system, or each pair for a preference, has for each of its heads.
 
-    def layout(self) -> dict[str, Any]:
-        """What needs no answers. A row that repeats an item is news only to a correlation."""
+        A row that repeats an item is news only to a correlation.
+        """
         outputs: dict[object, set[int]] = defaultdict(set)
         for at in self.asked.tolist():
             row = self.coded.rows[at]
             output = at if self.figure in CORRELATIONS else self.coded.row_items[at]
             outputs[row.group, frozenset((row.system, row.rival))].add(output)
-        found: dict[str, Any] = {"rows": float(np.mean(list(map(len, outputs.values()))))}
+        return list(map(len, outputs.values()))
+
+    @property
+    def items_per_head(self) -> float:
+        """For a head that every system has, even if none here is so."""
+        sides = math.comb(len(self.systems), 2 if self.figure == "preference" else 1)
+        return len(np.unique(self.coded.row_items[self.asked])) * sides / len(self._outputs)
+
+    def layout(self) -> dict[str, Any]:
+        """What needs no answers."""
+        found: dict[str, Any] = {"rows": float(np.mean(self._outputs))}
         if len(self.systems) > 1:
             found["systems"] = len(self.systems)
         if len(self.systems) > 1 and self.figure != "preference":

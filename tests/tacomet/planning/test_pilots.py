@@ -105,6 +105,13 @@ def test_a_pilot_of_some_items_still_knows_the_whole_studys_layout():
     assert pilot.population.variance_scale == pytest.approx(1, abs=0.1)
 
 
+def test_a_pilot_whose_systems_share_no_head_still_pays_for_both():
+    study = simulated("mean", 30, shared=0)
+    pilot = read_pilot(replace(study, rows=[row._replace(group=row.item) for row in study.rows]))
+    assert not pilot.is_paired
+    assert plan(pilot, heads=100).best.items == 200
+
+
 def test_adaptive_collection_does_not_pass_for_disagreement():
     study, said = simulated("valid", 300), {}
     kept = []
