@@ -74,10 +74,16 @@ class Plan:
 
     @property
     def best(self) -> Design | None:
-        """The cheapest, or with the size given the most powerful or the most sensitive."""
-        designs = [each for each in self.designs.values() if isinstance(each, Design)]
+        """The cheapest, or with the size given the most powerful or the most sensitive.
+
+        One answer an item is a last resort, since the test then finds false differences too often.
+        """
+        designs = [
+            d for d in self.designs.values() if isinstance(d, Design) and self.has_the_heads(d)
+        ]
+        designs = [design for design in designs if design.answers_per_item > 1] or designs
         if self.finds_heads:
-            return min(filter(self.has_the_heads, designs), key=lambda d: d.cost, default=None)
+            return min(designs, key=lambda d: d.cost, default=None)
         if self.options.difference:
             return min(designs, key=lambda d: (-round(d.power, 2), d.cost), default=None)
         return min(designs, key=lambda d: d.stated_difference, default=None)

@@ -44,7 +44,7 @@ def headline(plan: Plan) -> str:
         return f"With {options.power:.0%} power, the least to be detected is {what}: {size(best)}."
     if not plan.finds_heads:
         return f"The best chance of detecting {what} is {_power(best)}: {size(best)}."
-    text = f"The cheapest way to detect {what} with {options.power:.0%} power is {size(best)}."
+    text = f"To detect {what} with {options.power:.0%} power takes {size(best)}."
     stated = plan.designs.get(population.stated_for)
     if isinstance(stated, Design) and stated is not best and population.figure != "mean":
         text += f" To measure the figure as it was stated takes {size(stated)}."
@@ -82,7 +82,8 @@ def notes(plan: Plan) -> Iterator[str]:
     if not designs:
         return
     if plan.best:
-        yield f"* marks the {'cheapest' if plan.finds_heads else 'best'}."
+        among = " with more than one answer" * (1 in designs and plan.best is not designs[1])
+        yield f"* marks the {'cheapest' if plan.finds_heads else 'best'}{among}."
     if not all(map(plan.has_the_heads, designs.values())):
         yield f"† needs more than the {options.most_heads:,} heads that there are."
     if plan.finds_heads and any(design.heads == FEWEST_HEADS for design in designs.values()):
@@ -95,12 +96,12 @@ def notes(plan: Plan) -> Iterator[str]:
         )
         yield (
             f"Differences are stated for {counted(population.stated_for, 'answer')} an item. "
-            f"{why} (“Shows as”). Only figures with as many answers can be compared."
+            f"{why} (“Shows as”). That rests on a model, so their power is less sure."
         )
     if 1 in designs:
         yield (
-            "With one answer an item, nobody can measure agreement or find careless annotators by "
-            "it, and the test cannot allow for annotators' tastes."
+            "With one answer an item, agreement is unknown, and the test cannot allow for "
+            "annotators' tastes, so it can find false differences too often."
         )
     if population.figure in MAJORITIES and any(d.adaptive_cost for d in designs.values()):
         yield "Exact adaptive collection stops an item once its majority is certain."

@@ -47,7 +47,8 @@ def test_the_published_difference_from_assumptions():
     assert list(designs) == [1, 3, 5, 7]
     assert designs[5]["levels"] == pytest.approx([0.767, 0.799], abs=1e-4)
     assert designs[5]["answers"] == 5 * designs[5]["items"]
-    assert facts["best"] == min(designs.values(), key=lambda design: float(design["cost"]))
+    assert facts["best"] == designs[3]
+    assert float(designs[3]["cost"]) < float(designs[5]["cost"]) < float(designs[7]["cost"])
     assert facts["assumptions"]["agreement"]["source"] == "assumed"
     text = run("--baseline", ".767", "--difference", ".032").stdout
     assert f"as it was stated takes {designs[5]['heads']:,} heads" in text

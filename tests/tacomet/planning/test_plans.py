@@ -80,11 +80,11 @@ def test_the_three_questions_agree(figure):
     assert afforded.stated_difference == pytest.approx(0.06, rel=0.005)
 
 
-def test_the_cheapest_design_is_one_that_has_the_heads():
+def test_the_cheapest_design_has_the_heads_and_more_than_one_answer():
     free = plan(difference=0.05)
-    limited = plan(difference=0.05, most_heads=free.designs[3].heads)
-    assert (free.best.answers_per_item, limited.best.answers_per_item) == (1, 3)
-    assert [row[1].endswith("†") for row in telling.table(limited).rows] == [1, 0, 0, 0]
+    limited = plan(difference=0.05, most_heads=free.designs[5].heads)
+    assert (free.best.answers_per_item, limited.best.answers_per_item) == (3, 5)
+    assert [row[1].endswith("†") for row in telling.table(limited).rows] == [1, 1, 0, 0]
     assert "None of these" in telling.headline(plan(difference=0.05, most_heads=20))
 
 
