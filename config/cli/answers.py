@@ -6,13 +6,10 @@ import click
 
 from config.cli.answer_options import KINDS, by_question, names_in, read_kind, refuse_to_replace
 from config.cli.output import FILE, Said, one_line, prints, text_table
-from config.home import open_home, secret_key
 from tacomet.answer_files.against_truth import Rule, correlate_files, replay_files
 from tacomet.answer_files.item_rows import ItemColumns
 from tacomet.answer_files.judging import judgements_in
 from tacomet.answer_files.labels import Label, Method, aggregate_file
-from tacomet.batches.converting import convert_file
-from tacomet.batches.submissions import ColumnChoice
 from tacomet.errors import counted
 from tacomet.tables import TableFile, listed, save_table
 
@@ -223,6 +220,11 @@ def convert(
     An MTurk batch needs no options. In a COLUMN, # stands for a number: --item 'text#'
     --answer 'rating#' pairs text1 with rating1, text2 with rating2, and so on.
     """
+    # Deferred, so that the other commands start sooner.
+    from config.home import open_home, secret_key
+    from tacomet.batches.converting import convert_file
+    from tacomet.batches.submissions import ColumnChoice
+
     source = TableFile.at(file)
     refuse_to_replace(out, "the answers", {"the results file": file})
     key = None if platform_ids else secret_key(open_home())

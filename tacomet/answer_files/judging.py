@@ -9,13 +9,13 @@ import numpy as np
 
 from tacomet.answer_files.item_rows import ONE_SYSTEM, ItemColumns, RowReader
 from tacomet.answer_files.reading import ANSWER_COLUMNS, ITEM, Answers, Outcome, read_questions
-from tacomet.answer_files.scales import scaled
+from tacomet.answer_files.scales import leaves_doubt, scaled
 from tacomet.errors import InputError, counted, quoted
 from tacomet.judgements import JudgedItem, Judgement, Judgements, Kind, Row, Scale
 from tacomet.tables import TableFile, listed, read_header
 from tacomet.tables.coded import Cells, read_coded
 
-EVERY_QUESTION = ""  # as a key of `kinds` and `levels`
+ANY_QUESTION = ""  # a key of `kinds` and `levels`: the only question, or those in doubt
 MOST_QUESTIONS = 20
 MOST_SYSTEMS = 50
 MOST_ANSWERS = 1_000_000
@@ -37,7 +37,8 @@ def judgements_in(
     answers = read_questions(file, questions, () if items else reader.columns, with_excluded=True)
     if len(answers.numbers) > MOST_ANSWERS:
         raise InputError(f"{file.name}: a report takes at most {MOST_ANSWERS:,} answers")
-    answers, warnings = _with_plain_questions(answers), []
+    answers = _with_plain_questions(answers)
+    warnings: list[str] = []
     if items:
         numbers, (keys, *cells) = read_coded(items, [ITEM, *reader.columns])
         answers = _described_in(answers, items, keys, warnings)
@@ -104,18 +105,22 @@ def _judgements(
     warnings: list[str],
 ) -> tuple[list[Scale], list[Judgement]]:
     names = answers.questions.texts
-    for name in sorted({*kinds, *levels} - {EVERY_QUESTION, *names}):
+    for name in sorted({*kinds, *levels} - {ANY_QUESTION, *names}):
         raise InputError(
             f"{answers.file.name}: there is no question {quoted(name)} (found {listed(names)})"
         )
     # The file may hold platforms' ids, and a report may be published.
     pseudonyms = {name: f"a{at}" for at, name in enumerate(answers.annotators.texts, 1)}
-    scales, given = [], []
+    scales: list[Scale] = []
+    given: list[Judgement] = []
     for name in names:
         asked = answers.to(name)
-        kind = kinds.get(name, kinds.get(EVERY_QUESTION))
+        is_meant = len(names) == 1 or leaves_doubt(asked, name, kinds.get(name))
+        key = ANY_QUESTION if is_meant else name
         try:
-            found = scaled(asked, name, kind, levels.get(name, levels.get(EVERY_QUESTION, ())))
+            found = scaled(
+                asked, name, kinds.get(name, kinds.get(key)), levels.get(name, levels.get(key, ()))
+            )
         except InputError as error:
             hint = f"\nFor this question alone: --kind {name}=KIND or --levels {name}=A,B,C"
             raise InputError(f"{error}{hint * (len(names) > 1 and name.isprintable())}") from None

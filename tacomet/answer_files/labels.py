@@ -52,7 +52,7 @@ def aggregate_file(
         middles = each_item(answers, places.astype(float), statistics.median_low)
         return answers.outcome(Aggregated(_by_item(answers, [spellings[m] for m in middles])))
     else:
-        measured = Measured(places + 1.0, False, [])
+        measured = Measured(places.astype(float) + 1, False, [])
     return answers.outcome(_amounts(answers, method, measured), measured.warnings)
 
 

@@ -110,7 +110,7 @@ def read_questions(
     left_out: Counter[str] = Counter()
 
     def leave_out(rows: Flags, why: str) -> None:
-        left_out[why] += np.count_nonzero(kept & rows)
+        left_out[why] += int(np.count_nonzero(kept & rows))
         kept[rows] = False
 
     leave_out(texts.where(NO_VALUE.__contains__), "with no answer")

@@ -65,6 +65,13 @@ def scaled(answers: Answers, name: str, kind: Kind | None, levels: Sequence[str]
     return Scaled(scale, [meant[place] for place in places.tolist()], warnings)
 
 
+def leaves_doubt(answers: Answers, name: str, kind: Kind | None) -> bool:
+    """Of the kind or, where that is given, of the levels."""
+    if kind:
+        return kind in ("likert", "choice")
+    return _evident_kind(name, classes_in(answers).texts) in (None, "choice")
+
+
 def _evident_kind(name: str, spellings: Sequence[str]) -> Kind | None:
     keys = set(map(class_key, spellings))
     if name == "interval":  # a study's export has bare seconds

@@ -65,7 +65,7 @@ class Crowd:
     def verdict(self, given: Sequence[tuple[int, int]]) -> Verdict:
         """For one item, from the annotator and the class of each of its answers."""
         terms = [self.evidence.get(annotator, self.newcomer)[answer] for annotator, answer in given]
-        scores = list(map(sum, zip(self.log_shares, *terms, strict=True)))
+        scores: list[float] = list(map(sum, zip(self.log_shares, *terms, strict=True)))
         *_, second, top = sorted([-math.inf, *scores])
         probability = 1 / sum([math.exp(score - top) for score in scores])
         label = scores.index(top) if given and top - second > _TIE else None
@@ -114,7 +114,7 @@ def fit_crowd(
     pending, allowance = Pending(fitted.shares[:, None], np.zeros(1, np.intp)), budget(most)
     if open_items is not None and (n_open := np.size(open_items)):
         is_open = np.isin(item_keys, open_items)
-        unanswered = n_open - np.count_nonzero(is_open)
+        unanswered = n_open - int(is_open.sum())
         pending = Pending(
             np.hstack([fitted.posterior[:, is_open], pending.posterior.repeat(unanswered, axis=1)]),
             np.pad(held[is_open], (0, unanswered)),

@@ -35,7 +35,7 @@ def fit_confusions(
 
     An answer is weighed by its annotator's record on other items, so it cannot vouch for itself.
     """
-    n_items, n_annotators = item.max(initial=-1) + 1, annotator.max(initial=-1) + 2
+    n_items, n_annotators = int(item.max(initial=-1)) + 1, int(annotator.max(initial=-1)) + 2
     check_size(n_classes, max(len(item), n_annotators * n_classes))
     cell = annotator * n_classes + answer
     shares = np.full(n_classes, 1 / n_classes)

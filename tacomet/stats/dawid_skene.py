@@ -36,8 +36,8 @@ def dawid_skene(
     cell = code if len(used) == len(sizes) else (np.cumsum(sizes > 0) - 1)[code]
     owner = used // n_classes
 
-    votes = np.bincount(answer * n_items + item, minlength=n_classes * n_items)
-    votes = votes.reshape(n_classes, n_items)
+    pairs = answer * n_items + item
+    votes = np.bincount(pairs, minlength=n_classes * n_items).reshape(n_classes, n_items)
     totals = votes.sum(axis=0)
     answered = totals > 0
     posterior = votes / np.maximum(totals, 1)  # (class, item), as each class is a pass of its own

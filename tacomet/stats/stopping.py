@@ -45,7 +45,7 @@ def thresholds(
     passed = np.arange(most)[:, None] < held
     goes_on = np.logical_and.accumulate(passed | (sureness < enough[:, :, None]), axis=1)
     costs = (goes_on & ~passed).sum(axis=1).mean(axis=1)
-    return list(enough[min(np.count_nonzero(costs > allowance), len(_PRICES) - 1)].tolist())
+    return list(enough[min(int(np.sum(costs > allowance)), len(_PRICES) - 1)].tolist())
 
 
 def _worth_stopping(

@@ -95,6 +95,13 @@ def test_an_export_keeps_its_questions_systems_and_exclusions():
     assert ([row.system for row in study.rows], study.items[0].quota) == (["x", "y"], 1)
 
 
+def test_a_kind_with_no_question_goes_to_those_in_doubt():
+    rows = [(1, "w", "yes", "true"), (1, "w", 4, "fluent"), (1, "w", 2, "count")]
+    kinds = {"": "likert", "count": "number"}
+    study = judgements_in(table(rows, (*HEADER, "question")), kinds=kinds).result
+    assert [scale.kind for scale in study.scales] == ["yes-no", "likert", "number"]
+
+
 def test_a_converted_batch_has_one_item_for_its_questions():
     rows = [("7/a", "w", 1, "a"), ("7/b", "w", 0.5, "b")]
     study = read(table(rows, (*HEADER, "question")))
