@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import get_args
 
-from tacomet.answer_files.judging import ANY_QUESTION
+from tacomet.answer_files.judging import EVERY_QUESTION
 from tacomet.errors import InputError, quoted
 from tacomet.judgements import Kind
 from tacomet.tables import name_key
@@ -31,7 +31,7 @@ def by_question[T](option: str, given: Iterable[str], read: Callable[[str], T]) 
     for text in given:
         name, equals, value = text.partition("=")
         if not equals or names_in(name) != [name.strip()]:  # as in `low,>=5`
-            name, value = ANY_QUESTION, text.removeprefix("=")
+            name, value = EVERY_QUESTION, text.removeprefix("=")
         if name.strip() in values:
             raise InputError(f"{option} is given twice; write QUESTION= before each")
         values[name.strip()] = read(value)

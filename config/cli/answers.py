@@ -161,14 +161,14 @@ def report(
     from tacomet.report.results import results_of
 
     refuse_to_replace(out, "the report", {"the answers": file, "the items": items})
-    lists = {name: names_in(columns[name]) for name in ("facets", "metrics", "show")}
+    columns |= {name: names_in(columns[name]) for name in ("facets", "metrics", "show")}
     outcome = judgements_in(
         TableFile.at(file),
         TableFile.at(items) if items else None,
         questions=question,
         kinds=by_question("--kind", kind, read_kind),
         levels=by_question("--levels", levels, names_in),
-        columns=ItemColumns(**columns | lists),
+        columns=ItemColumns(**columns),
         adaptive=adaptive,
     )
     study = outcome.result

@@ -15,7 +15,7 @@ from tacomet.judgements import JudgedItem, Judgement, Judgements, Kind, Row, Sca
 from tacomet.tables import TableFile, listed, read_header
 from tacomet.tables.coded import Cells, read_coded
 
-ANY_QUESTION = ""  # a key of `kinds` and `levels`: the only question, or those in doubt
+EVERY_QUESTION = ""  # a key of `kinds` and `levels`; of several questions, those in doubt
 MOST_QUESTIONS = 20
 MOST_SYSTEMS = 50
 MOST_ANSWERS = 1_000_000
@@ -105,7 +105,7 @@ def _judgements(
     warnings: list[str],
 ) -> tuple[list[Scale], list[Judgement]]:
     names = answers.questions.texts
-    for name in sorted({*kinds, *levels} - {ANY_QUESTION, *names}):
+    for name in sorted({*kinds, *levels} - {EVERY_QUESTION, *names}):
         raise InputError(
             f"{answers.file.name}: there is no question {quoted(name)} (found {listed(names)})"
         )
@@ -116,7 +116,7 @@ def _judgements(
     for name in names:
         asked = answers.to(name)
         is_meant = len(names) == 1 or leaves_doubt(asked, name, kinds.get(name))
-        key = ANY_QUESTION if is_meant else name
+        key = EVERY_QUESTION if is_meant else name
         try:
             found = scaled(
                 asked, name, kinds.get(name, kinds.get(key)), levels.get(name, levels.get(key, ()))

@@ -17,7 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tacomet.stats.confusions import fit_confusions
-from tacomet.stats.stopping import FEWEST_ANSWERS, Pending, budget, thresholds
+from tacomet.stats.stopping import FEWEST_ANSWERS as FEWEST_ANSWERS
+from tacomet.stats.stopping import Pending, budget, thresholds
 
 _NEWCOMER_ODDS = 0.25  # that the next answer is from someone not yet seen
 _GROWTH = 1.1  # of the number of answers, between fits
