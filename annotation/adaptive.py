@@ -69,7 +69,8 @@ def first_quota(study: Study) -> int:
     most: int = study.plan["options"]["answers"]
     if not (form := form_of(study)):
         return most
-    from tacomet.stats.adaptive import FEWEST_ANSWERS, answers_surely_needed
+    from tacomet.stats.adaptive import answers_surely_needed
+    from tacomet.stats.stopping import FEWEST_ANSWERS
 
     return min(FEWEST_ANSWERS, most) if form == "strong" else answers_surely_needed([], most)
 

@@ -30,7 +30,9 @@ def savings_in_words(savings: dict[str, Any]) -> list[str]:
             f"Adaptive ({adaptive['form']}): an item gets {adaptive['fewest_answers']} to "
             f"{adaptive['most_answers']} answers, so more are wanted as people disagree."
         )
-        if adaptive["settled_items"]:
+        if adaptive["fewest_answers"] == adaptive["most_answers"]:
+            line = "Adaptive collection saves nothing, since no item can stop with so few answers."
+        elif adaptive["settled_items"]:
             line += (
                 f" Those settled took {adaptive['answers_per_item']:.2f} on average, which saved "
                 f"{counted(adaptive['answers_saved'], 'answer')}."

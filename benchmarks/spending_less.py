@@ -104,7 +104,8 @@ def run(lab: Installation, name: str, channel: str, form: str) -> dict[str, Any]
 
 
 def main() -> None:
-    given, results = arguments(__doc__).parse_args(), {}
+    given = arguments(__doc__).parse_args()
+    results: dict[str, dict[str, Any]] = {}
     practice = [COMMAND, "practice", "--pause", "0"]
     with (
         installation() as lab,
