@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import Q
+from django.db.models import Case, Q, QuerySet, Value, When
 
 from annotation import checks
 from annotation.campaigns.books import campaign_of, wake
@@ -83,7 +83,7 @@ def withdraw_annotator(study: Study, annotator: Annotator) -> None:
 
 
 def withdraw_item(study: Study, number: int) -> None:
-    """It is shown to nobody else, and its rows count as not valid."""
+    """It is shown to nobody else, and its rows count as not valid. So too where it is reused."""
     with _recounting(study):
         if not study.items.filter(number=number, quota__gt=0).update(role=Item.Role.WITHDRAWN):
             raise InputError(f"{study.name} has no item {number}.")
@@ -93,15 +93,27 @@ def withdraw_item(study: Study, number: int) -> None:
         showing = [pk for pk, items in fixed.values_list("pk", "items") if number in items]
         if study.on_marketplace:
             fixed.filter(pk__in=showing).update(state=Posting.State.ENDED)
+    for later in _where_reused(study, number).exclude(role=Item.Role.WITHDRAWN):
+        withdraw_item(later.study, later.number)
+
+
+def _where_reused(study: Study, number: int) -> QuerySet[Item]:
+    same = study.items.filter(number=number).values("content_hash")
+    return Item.objects.filter(study__reuses=study, content_hash__in=same, quota__gt=0)
 
 
 def keep_item(study: Study, number: int) -> None:
     """Ask about a held or withdrawn item again, whatever is reported of it."""
     with _recounting(study):
         put_aside = study.items.filter(role__in=[Item.Role.HELD, Item.Role.WITHDRAWN])
-        if not put_aside.filter(number=number).update(role=Item.Role.ASKED, cleared=True):
+        # Only the random sample of carried items may be asked again, or it would not be random.
+        carried = When(carried_from__isnull=False, in_overlap=False, then=Value(Item.Role.CARRIED))
+        role = Case(carried, default=Value(Item.Role.ASKED))
+        if not put_aside.filter(number=number).update(role=role, cleared=True):
             raise InputError(f"{study.name} has no held or withdrawn item {number}.")
         study.events.create(kind="item kept", text=f"item {number}")
+    for later in _where_reused(study, number).filter(role=Item.Role.WITHDRAWN):
+        keep_item(later.study, later.number)
 
 
 def erase_identity(study: Study, annotator: Annotator) -> None:

@@ -55,7 +55,7 @@ def rehearse(run: Run, study_id: int) -> Publish:
 
 
 def _answer_everything(run: Run, copy: Study, crowd: _Crowd) -> None:
-    """Through the same pool as people, one annotator after another."""
+    """Through the same pool as people, one annotator after another. Quotas may rise meanwhile."""
     wanted, given = status_of(copy).answers_wanted, 0
     pseudonyms = (f"simulated-{number}" for number in count(1))
     who = None
@@ -68,6 +68,8 @@ def _answer_everything(run: Run, copy: Study, crowd: _Crowd) -> None:
                 else:
                     enrol(copy, pseudonym := next(pseudonyms))
                     who = pool.participant(pseudonym)
+        if given == wanted:
+            wanted = status_of(copy).answers_wanted
         run.advance("Simulating annotators", given, wanted)
 
 

@@ -94,7 +94,7 @@ class LinkSeat(Seat):
 
     def progress(self) -> tuple[int, int]:
         study, planned = self.study, checks.planned(self.study)
-        most = min(study.item_count, study.plan["options"]["per_annotator"] or study.item_count)
+        most = min(study.items_to_ask, study.plan["options"]["per_annotator"] or study.item_count)
         most += min(len(planned["mixed"]), most // planned["every"] + 1) if planned["mixed"] else 0
         return self._who.answered + self._who.checks_answered, most
 

@@ -1,8 +1,10 @@
 """Reading a study: how far it is, and its answers as a table."""
 
+import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 from typing import Any
 
 from django.db.models import Count, F, Q, Sum
@@ -10,8 +12,9 @@ from django.utils import timezone
 
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign
-from annotation.models import Answer, Assignment, Item, Person, Study
+from annotation.models import Annotator, Answer, Assignment, Item, Person, Study
 from annotation.questions import scales_of, task_of, values_by_question
+from annotation.reuse import numbers_carried, sources_of
 from annotation.tasks import as_entered
 from tacomet.tables import Cell
 from tacomet.tasks import PRESETS
@@ -39,7 +42,7 @@ def status_of(study: Study) -> Status:
     by_state = Counter(dict(others.values_list("state").annotate(Count("id"))))
     working = study.assignments.filter(state=Assignment.State.WORKING)
     return Status(
-        **study.items.filter(role__in=[Item.Role.ASKED, Item.Role.LATER, Item.Role.HELD]).aggregate(
+        **study.items.to_buy().aggregate(
             items=Count("id"),
             answers=Sum("counted", default=0),
             answers_wanted=Sum("quota", default=0),
@@ -87,20 +90,22 @@ def answers_table(
 ) -> Iterator[tuple[Cell, ...]]:
     """The answers that count or, with `everything`, all to its items that were not withdrawn.
 
-    Each question that was answered has a row.
+    Each question that was answered has a row. An earlier study's have the state `carried`.
     """
     State = Answer.State
     states = [State.COUNTED, *[State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED] * everything]
-    answers = study.answers.filter(state__in=states).exclude(item__role=Item.Role.WITHDRAWN)
-    people = Person.objects.filter(pseudonym__in=study.annotators.values("pseudonym"))
+    sources = sources_of(study)
+    annotators = Annotator.objects.filter(study__in=[study, *sources])
+    people = Person.objects.filter(pseudonym__in=annotators.values("pseudonym"))
     names = dict(people.values_list("pseudonym", "platform_id")) if platform_ids else {}
-    rows = answers.order_by("item__number", "id").values_list(
-        *("item__number", "annotator__pseudonym", "value", "entered", "item__content"),
-        *("state", "shown_at", "answered_at", "annotator__completion_code"),
+    rows = heapq.merge(  # items are in the order of their hashes in every study
+        *(_carried_rows(study, source, with_overlap=everything) for source in sources),
+        _stored_rows(study, states, "item__number"),
+        key=itemgetter(0),
     )
     task, scales, systems = task_of(study), scales_of(study), _systems_by_item(study)
     columns = task.columns
-    for number, who, stored, typed, shown, state, *moments, code in rows.iterator(10_000):
+    for number, who, stored, typed, shown, state, *moments, code in rows:
         entered, side_a = as_entered(task, typed)
         values, texts = values_by_question(scales, stored), [shown[column] for column in columns]
         times = (moment.isoformat(timespec="milliseconds") for moment in moments)
@@ -108,6 +113,24 @@ def answers_table(
         rest = state, *times, code, study.simulated, *hidden
         for name, text in entered.items():
             yield number, names.get(who, who), values[name], text, *texts, name, *rest
+
+
+def _stored_rows(study: Study, states: Sequence[str], key: str) -> Iterator[tuple[Any, ...]]:
+    answers = study.answers.filter(state__in=states).exclude(item__role=Item.Role.WITHDRAWN)
+    rows = answers.order_by("item__number", "id").values_list(
+        *(key, "annotator__pseudonym", "value", "entered", "item__content"),
+        *("state", "shown_at", "answered_at", "annotator__completion_code"),
+    )
+    return rows.iterator(10_000)
+
+
+def _carried_rows(study: Study, source: Study, *, with_overlap: bool) -> Iterator[tuple[Any, ...]]:
+    """Without the overlap's, each item has the answers of one crowd."""
+    numbers = numbers_carried(study, source)
+    again = set(study.items.filter(in_overlap=True).values_list("number", flat=True))
+    for row in _stored_rows(source, [Answer.State.COUNTED], "item__content_hash"):
+        if (number := numbers.get(row[0])) and (with_overlap or number not in again):
+            yield number, *row[1:5], "carried", *row[6:]
 
 
 def _systems_by_item(study: Study) -> dict[int, tuple[str, ...]]:

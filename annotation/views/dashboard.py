@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -10,10 +10,11 @@ from annotation import lifecycle
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign, needs_attention
 from annotation.evidence import TURNED_AWAY
-from annotation.models import Study
+from annotation.models import Item, Study
 from annotation.presenting import examples_of, item_texts, item_view, page_facts
 from annotation.questions import asked_in_words, task_of
 from annotation.rehearsal import request_rehearsal
+from annotation.savings import savings_in_words, savings_of
 from annotation.selectors import answer_columns, answers_table, status_of
 from tacomet.money import cents
 from worker.services import send
@@ -22,7 +23,8 @@ _LATEST_EVENTS = 100
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    studies = in_project(Study).annotate(given=Sum("items__counted"), wanted=Sum("items__quota"))
+    wanted = Sum("items__quota", filter=~Q(items__role=Item.Role.CARRIED))
+    studies = in_project(Study).annotate(given=Sum("items__counted"), wanted=wanted)
     page = page_of(request, studies.select_related("campaign").order_by("-id"))
     return render(request, "annotation/studies.html", {"page": page})
 
@@ -41,6 +43,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
         "table_systems": sorted({name for pair in sides for name in pair if name}),
         "siblings": [study, *other_tasks],
         "status": status_of(study),
+        "savings": savings_in_words(savings_of(study)),
         "systems": systems,
         "events": study.events.exclude(kind=TURNED_AWAY)[:_LATEST_EVENTS],
         "turned_away": refusals.values_list("text").annotate(Count("id")),
