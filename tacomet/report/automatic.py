@@ -31,7 +31,7 @@ def standings_of(statistic: Statistic, by_system: Mapping[str, Measure]) -> Stan
     end = 0
     for system, measure in by_system.items():
         start, end, values = end, end + len(measure.values), np.array(measure.values, float)
-        outcomes[system] = measure.reason
+        outcomes[system] = measure.reason or "not measured"
         if len(values):
             mean = grouping[start:end].mean(values)
             outcomes[system] = Measured(mean, len(values), float(values.std()))

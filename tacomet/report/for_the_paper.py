@@ -21,7 +21,9 @@ def paper_passages(results: Results) -> Iterator[Passage]:
         agreement = [clause for each in analyses if (clause := _agreement(each))]
         text = " ".join([methods_paragraph(study, agreement), *_statistics(results, analyses)])
         yield Passage(f"Methods: {study.name}", [text])
-        yield Passage(f"Departures from the plan: {study.name}", points=departures(study))
+        changes = departures(study)
+        none = [] if changes else ["None was recorded."]
+        yield Passage(f"Departures from the plan: {study.name}", none, changes)
         answers = [f"{question} {answer}" for question, answer in checklist(study, agreement)]
         yield Passage(f"Responsible NLP checklist, section D: {study.name}", points=answers)
 
