@@ -20,7 +20,7 @@ class ReportForm(StepForm):
         Study.objects.filter(rehearsal_of=None).order_by("id"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="With none ticked, each system's most answered studies are used. With no "
+        help_text="With none ticked, the studies that judge the most of them are used. With no "
         "generations ticked, the report is on all that the studies judge.",
     )
     rankings = forms.ModelMultipleChoiceField(

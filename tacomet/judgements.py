@@ -73,5 +73,6 @@ class Judgements:
     rows: Sequence[Row]
     adaptive: bool = False  # how many answers an item got depended on its answers
     earlier_systems: Sequence[str] = ()  # those that the first of the reused studies judged
+    unshown_systems: Sequence[str] = ()  # earlier ones, whose rows are here only to measure drift
     spent: Spent | None = None
     record: Mapping[str, Any] = field(default_factory=dict)  # how it was run, as JSON

@@ -31,7 +31,10 @@ _EXPERIMENT_FILES = (".md", ".tex", ".csv", ".html")
 @click.argument("systems", nargs=-1, metavar="[GENERATIONS]...")
 @out_option
 @click.option(
-    "--study", "studies", multiple=True, help="By default, the most answered of each task."
+    "--study",
+    "studies",
+    multiple=True,
+    help="By default, the one of each task that has the most of them.",
 )
 @click.option("--ranking", "rankings", multiple=True, help="Add a stored action ranking.")
 @click.option("--published", is_flag=True, help="Add the paper's table for comparison.")

@@ -13,13 +13,20 @@ Chosen = dict[str, dict[GenerationSet, Study]]  # by task, then by system
 
 
 def choose_studies(report: Report, systems: Sequence[GenerationSet], *, rehearsal: bool) -> Chosen:
-    """The most answered study for each system and task. Different plans' answers are not pooled."""
+    """A study for each system and task. Different plans' answers are not pooled."""
     studies = list(report.studies.all()) or Study.objects.filter(systems__in=systems).distinct()
     sources = filter(None, (study.rehearsals.first() if rehearsal else study for study in studies))
     judged = {study: list(study.original.systems.order_by("id")) for study in sources}
 
-    def merit(study: Study) -> tuple[int, int, int]:
-        return _answers_behind(study), len({*judged[study]} & {*systems}), study.pk
+    def merit(study: Study) -> tuple[int, ...]:
+        """Systems are best compared in one study, but not in one that has barely begun."""
+        sums = study.items.to_buy().aggregate(
+            answers=Sum("counted", default=0), wanted=Sum("quota", default=0)
+        )
+        answers, named = sums["answers"], len({*judged[study]} & {*systems})
+        if 2 * answers >= sums["wanted"]:
+            return 1, named, -_reuses_behind(study), answers, study.pk
+        return 0, answers, named, study.pk
 
     chosen: Chosen = {"interval": {}, "validity": {}}
     for study in sorted(judged, key=merit, reverse=True):
@@ -28,10 +35,8 @@ def choose_studies(report: Report, systems: Sequence[GenerationSet], *, rehearsa
     return chosen
 
 
-def _answers_behind(study: Study) -> int:
-    """So a study that reuses another comes first, and its systems are compared within it."""
-    own: int = study.items.aggregate(answers=Sum("counted", default=0))["answers"]
-    return own + (_answers_behind(study.reuses) if study.reuses else 0)
+def _reuses_behind(study: Study) -> int:
+    return 1 + _reuses_behind(study.reuses) if study.reuses else 0
 
 
 def choose_evaluations(report: Report, systems: Sequence[GenerationSet]) -> dict[int, Evaluation]:

@@ -189,5 +189,14 @@ def _judgements(
                 for pk, key in judged[system].items()
                 if key in shared
             )
-        found += [replace(whole[study], rows=each) for study, each in in_report.items()]
+        for study, shown in in_report.items():
+            found.append(_with_anchors(whole[study], shown, rows[study].values()))
     return found
+
+
+def _with_anchors(study: Judgements, shown: list[Row], every: Iterable[Row]) -> Judgements:
+    """A later crowd's drift is measured on the old systems, also where they are not shown."""
+    systems, heads = {row.system for row in shown}, {row.group for row in shown}
+    unshown = [system for system in study.earlier_systems if system not in systems]
+    anchors = [row for row in every if row.system in unshown and row.group in heads]
+    return replace(study, rows=shown + anchors, unshown_systems=unshown)

@@ -10,7 +10,7 @@ from tacomet.analysis.coded import Coded
 from tacomet.analysis.figures import through
 from tacomet.analysis.preference import FIRST_SIDE_WINS
 from tacomet.stats import agreement as coefficients
-from tacomet.stats.arrays import Flags, Floats, ratio, sums_by
+from tacomet.stats.arrays import Flags, Floats, Ints, ratio, sums_by
 from tacomet.stats.bootstrap import Estimate
 from tacomet.stats.confidence import figure_of
 from tacomet.stats.correlation import Axis, on_logs, on_ranks, on_raw
@@ -40,33 +40,50 @@ class Dispute(NamedTuple):
     spread: float
 
 
-def agreement_of(coded: Coded) -> dict[str, Figure]:
-    """By the keys of TITLES, the one to quote first. Two crowds' answers are never paired."""
-    kept, kind = _comparable(coded), coded.scale.kind
-    panels, values = coded.panels[kept], coded.values[kept]
-    paired = int((np.bincount(panels) > 1).sum())
+class _Panels:
+    """Some of a question's answers. Two crowds' answers are never paired."""
 
-    def figure(estimate: Estimate) -> Figure:
-        if not np.isfinite(estimate.value):
-            return undefined("every answer is the same", paired)
-        pulls = np.zeros(len(kept))
-        pulls[kept] = estimate.pulls
-        return figure_of(replace(estimate, pulls=pulls), "correlation", paired, coded.crowd)
+    def __init__(self, coded: Coded, among: Flags) -> None:
+        self._coded, self._kept = coded, among & _comparable(coded)
+        self._panels, self.values = coded.panels[self._kept], coded.values[self._kept]
+        self._paired = int((np.bincount(self._panels) > 1).sum())
 
-    def coefficient(which: coefficients.Coefficient, of: Floats = values) -> Figure:
-        if not paired:
+    def coefficient(self, which: coefficients.Coefficient, of: Floats | None = None) -> Figure:
+        if not self._paired:
             return undefined("no item has two answers")
-        return figure(coefficients.agreement(which, panels, of, coded.panel_grouping))
+        values, groups = self.values if of is None else of, self._coded.panel_grouping
+        return self._figure(coefficients.agreement(which, self._panels, values, groups))
 
-    def halves(axis: Axis, suffix: str = "", of: Floats = values) -> dict[str, Figure]:
-        between = undefined("fewer than 3 items have two answers", paired)
-        if paired >= 3:
-            between = figure(split_half(panels, of, coded.panel_grouping, axis))
+    def halves(self, axis: Axis, suffix: str = "", of: Floats | None = None) -> dict[str, Figure]:
+        between = undefined("fewer than 3 items have two answers", self._paired)
+        if self._paired >= 3:
+            values, groups = self.values if of is None else of, self._coded.panel_grouping
+            between = self._figure(split_half(self._panels, values, groups, axis))
         return {
             f"split_half{suffix}": through(reliability, between),
             f"ceiling{suffix}": through(ceiling, between),
         }
 
+    def _figure(self, estimate: Estimate) -> Figure:
+        if not np.isfinite(estimate.value):
+            return undefined("every answer is the same", self._paired)
+        pulls = np.zeros(len(self._kept))
+        pulls[self._kept] = estimate.pulls
+        whole = replace(estimate, pulls=pulls)
+        return figure_of(whole, "correlation", self._paired, self._coded.crowd)
+
+
+def ceilings_of(coded: Coded, rows: Ints) -> dict[str, Figure]:
+    """For the labels of just those rows."""
+    own = _Panels(coded, np.isin(coded.panels, coded.row_panels[rows]))
+    halves = own.halves(on_ranks, "_rank") | own.halves(on_logs, "_log")
+    return {key: figure for key, figure in halves.items() if key.startswith("ceiling")}
+
+
+def agreement_of(coded: Coded) -> dict[str, Figure]:
+    """By the keys of TITLES, the one to quote first."""
+    panels, kind = _Panels(coded, coded.reported), coded.scale.kind
+    coefficient, halves, values = panels.coefficient, panels.halves, panels.values
     found = {}
     if kind == "interval":
         found["alpha_log"] = coefficient(coefficients.INTERVAL_ALPHA, np.log(values))
@@ -96,8 +113,8 @@ def first_answers(coded: Coded) -> int | None:
 
 def _comparable(coded: Coded) -> Flags:
     if (most := first_answers(coded)) is None:
-        return coded.reported
-    return coded.reported & (np.arange(len(coded.panels)) - coded.starts[coded.panels] < most)
+        return np.ones(len(coded.panels), bool)
+    return np.arange(len(coded.panels)) - coded.starts[coded.panels] < most
 
 
 def disputes_of(coded: Coded) -> list[Dispute]:

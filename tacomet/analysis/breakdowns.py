@@ -9,7 +9,7 @@ import numpy as np
 from tacomet.analysis.coded import Coded
 from tacomet.analysis.figures import Statistic, statistics_of, stretch
 from tacomet.analysis.labelling import Labels
-from tacomet.analysis.standings import standings_of
+from tacomet.analysis.standings import standings_among
 from tacomet.intervals import SECONDS_IN
 from tacomet.stats.arrays import Flags
 from tacomet.stats.figure import Figure
@@ -34,7 +34,7 @@ def breakdowns_of(coded: Coded, labels: Labels) -> Iterator[Breakdown]:
         for statistic in [stretch(coded)] if correlates and facet == BAND else statistics:
             if statistic.measure and len(parts) > 1:
                 each = {
-                    n: standings_of(coded, statistic, labels, rows) for n, rows in parts.items()
+                    n: standings_among(coded, statistic, labels, rows) for n, rows in parts.items()
                 }
                 figures = {n: {s: part.figure(s) for s in part.now} for n, part in each.items()}
                 yield Breakdown(facet, statistic, figures, left_out)

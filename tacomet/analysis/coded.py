@@ -12,7 +12,7 @@ import numpy as np
 
 from tacomet.judgements import FIRST, SECOND, TIE, Judgements, Row, Scale
 from tacomet.stats.annotator_variance import Crowd
-from tacomet.stats.arrays import Flags, Floats, Ints, codes_of
+from tacomet.stats.arrays import Flags, Floats, Ints, codes_of, ratio
 from tacomet.stats.bootstrap import Grouping
 
 EVERY_SYSTEM = "all"
@@ -61,6 +61,10 @@ class Coded:
         panels += np.array(list(map(bool, sources)), bool)
         is_excluded = np.array(excluded, bool) & ~is_withdrawn[panels // 2]
         self.excluded_answers = int(is_excluded.sum())
+        self.put_back: Flags = np.zeros(2 * len(study.items), bool)  # by panel
+        self.put_back[panels[is_excluded]] = with_excluded
+        self.sources: Ints = np.zeros(len(self.put_back), np.intp)  # by panel: which crowd's it is
+        self.sources[panels] = codes_of(sources)
         kept = np.flatnonzero(~is_withdrawn[panels // 2] & (with_excluded | ~is_excluded))
         kept = kept[np.argsort(panels[kept], kind="stable")]
         code = {name: at for at, name in enumerate(self.classes)}
@@ -72,6 +76,26 @@ class Coded:
 
     @cached_property
     def rows_by_system(self) -> dict[str, Ints]:
+        return {s: rows for s, rows in self._rows.items() if s not in self.study.unshown_systems}
+
+    @cached_property
+    def old_rows(self) -> dict[str, Ints]:
+        """By system, those on which drift is measured. It favours neither side of a pair."""
+        old = () if self.scale.kind == "preference" else self.study.earlier_systems
+        return {system: rows for system, rows in self._rows.items() if system in old}
+
+    def answered_by_both(self, first: str, second: str) -> Flags | None:
+        """By row: whether neither system is blank for its prompt. None if that is so for all."""
+        rows = np.concatenate([self._rows[first], self._rows[second]])
+        unasked = rows[~self.asked[rows]]
+        return ~np.isin(self._prompts, self._prompts[unasked]) if len(unasked) else None
+
+    @cached_property
+    def _prompts(self) -> Ints:
+        return codes_of((r.group, r.given_seconds, r.facets.get("relation")) for r in self.rows)
+
+    @cached_property
+    def _rows(self) -> dict[str, Ints]:
         """A match is a row of both of its systems. Other questions about a match are of neither."""
         found: dict[str, list[int]] = {}
         for at, row in enumerate(self.rows):
@@ -89,7 +113,14 @@ class Coded:
 
     @cached_property
     def crowd(self) -> Crowd:
-        return Crowd(self.annotators, self.panel_grouping.codes[self.panels])
+        """An item that stands for rows of many groups is resampled as if each had its own."""
+        items, count = self.row_items[self.asked], self.grouping.count
+        cells, rows = np.unique(items * count + self.grouping.codes[self.asked], return_counts=True)
+        squares, totals = (
+            np.bincount(cells // count, w, len(self.quotas)) for w in (rows**2, rows)
+        )
+        seen = ratio(np.sqrt(squares), totals.astype(float), 1)[self.panels // 2]
+        return Crowd(self.annotators, self.panel_grouping.codes[self.panels], seen)
 
     @cached_property
     def reported(self) -> Flags:

@@ -27,12 +27,14 @@ class Test(NamedTuple):
     first: str
     second: str
     difference: float  # the first's less the second's
-    interval: Bounds  # over groups and annotators
+    interval: Bounds
     error: Error
     groups: int
     p: float
     effect: Effect | None
     allows_for_drift: bool
+    without_blanks: bool  # on only the prompts for which neither system is blank
+    with_annotators: bool
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -64,12 +66,14 @@ def tests_of(standings: Standings) -> Iterator[Test]:
         if (sides := standings.sides(first, second)) is None:
             continue
         difference = sides[0].estimate.minus(sides[1].estimate)
-        if error := error_of(difference, standings.crowd) or error_of(difference):
+        wider = error_of(difference, standings.crowd) if standings.crowd else None
+        if error := wider or error_of(difference):
             is_across = bool(standings.earlier) and not {first, second} <= standings.earlier.keys()
             yield Test(
                 *(statistic, first, second, difference.value, bounds(difference, error, "plain")),
                 *(error, difference.groups, p_value(difference, error)),
                 *(_effect(statistic, *sides), is_across),
+                *((first, second) in standings.narrowed, wider is not None),
             )
 
 

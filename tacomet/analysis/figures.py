@@ -39,6 +39,8 @@ class Statistic:
     measure: Measure | None = None  # None where it is not worked out one system at a time
     tested: bool = True
     lower_is_better: bool = False
+    skips_blanks: bool = False  # blank and withdrawn rows stay out of it
+    span: tuple[float, float] | None = None  # what it can be, a blank having the first
     rough: bool = False  # its interval is known to cover too seldom
     unit: Literal["", "seconds", "times"] = ""  # with one, it is worked out on logarithms
 
@@ -46,6 +48,8 @@ class Statistic:
         if not isinstance(outcome, Measured):
             return undefined(outcome)
         figure = figure_of(outcome.estimate, self.shape, outcome.n, crowd, rough=self.rough)
+        if span := self.span:
+            figure = through(lambda value: min(max(value, span[0]), span[1]), figure)
         return through(math.exp, figure) if self.unit else figure
 
 
@@ -62,22 +66,28 @@ def statistics_of(coded: Coded) -> list[Statistic]:
     name, kind = coded.scale.name, coded.scale.kind
     if coded.scale == VALIDITY:
         meaning = "valid is the share of generations that a majority found valid."
-        return [Statistic("valid", "valid", "share", meaning, partial(_share, 0))]
+        return [Statistic("valid", "valid", "share", meaning, partial(_share, 0), span=(0, 1))]
     if kind == "yes-no":
         meaning = f"{name} is the share of rows to which a majority said “{coded.classes[0]}”."
-        return [Statistic(name, name, "share", meaning, partial(_share, 0))]
+        return [Statistic(name, name, "share", meaning, partial(_share, 0), span=(0, 1))]
     if kind == "choice":
         meaning = f"Each figure of {name} is the share of rows with that most common answer."
         return [
-            Statistic(key := f"{name}: {level}", key, "share", meaning, partial(_share, at))
+            Statistic(
+                key := f"{name}: {level}", key, "share", meaning, partial(_share, at), span=(0, 1)
+            )
             for at, level in enumerate(coded.classes)
         ]
     if kind == "likert":
         meaning = f"{name} is the mean rating from 1 to {len(coded.scale.levels)}."
-        return [Statistic(name, name, "mean", meaning, partial(_mean, 1.0))]
+        return [
+            Statistic(
+                name, name, "mean", meaning, partial(_mean, 1.0), span=(1, len(coded.scale.levels))
+            )
+        ]
     if kind == "number":
         meaning = f"{name} is the mean over rows of the mean answer."
-        return [Statistic(name, name, "mean", meaning, partial(_mean, math.nan))]
+        return [Statistic(name, name, "mean", meaning, partial(_mean, math.nan), skips_blanks=True)]
     if kind == "preference":
         wins, strength = f"{name}: wins", f"{name}: strength"
         meaning = (
@@ -90,12 +100,15 @@ def statistics_of(coded: Coded) -> list[Statistic]:
         ]
     if np.isnan(coded.given).all() and name != "interval":
         meaning = f"{name} is the geometric mean over rows of the mean answer."
-        return [Statistic(name, name, "mean", meaning, _log_mean, unit="seconds")]
+        return [
+            Statistic(name, name, "mean", meaning, _log_mean, skips_blanks=True, unit="seconds")
+        ]
     prefix = "" if name == "interval" else f"{name}: "
     meaning = "Correlations compare the interval that a system was given with the mean answer."
     return [
         Statistic(
             *(prefix + key, prefix + title, "correlation", meaning, partial(_correlation, key)),
+            skips_blanks=True,
             rough=key == "pearson",
         )
         for key, (title, _) in CORRELATIONS.items()

@@ -28,10 +28,11 @@ def headline_name(coded: Coded) -> str:
     return "majority" if coded.classes else "mean"
 
 
-def headline(coded: Coded, *, split_ties: bool = False) -> Labels:
+def headline(coded: Coded) -> Labels:
     """The mean or the majority, as Murata and Kawahara (2024) take them.
 
-    A final tie is for no class, unless ties are split. An open one has no label yet.
+    A final tie is for no class, and an open one has no label yet. A tie is split in a preference,
+    and where an excluded answer has been put back, since six answers tie where five would not.
     """
     if not coded.classes:
         return means(coded, coded.values)
@@ -41,8 +42,8 @@ def headline(coded: Coded, *, split_ties: bool = False) -> Labels:
     for panel, label in _settled(coded).items():
         shares[panel] = [name == label for name in coded.classes]
     is_tied = shares.max(axis=1) < 1
-    if not split_ties and coded.scale.kind != "preference":
-        shares[is_tied] = 0
+    if coded.scale.kind != "preference":
+        shares[is_tied & ~coded.put_back] = 0
     shares[::2][is_tied[::2] & (coded.sizes[::2] < coded.quotas)] = np.nan
     return Labels(shares, without)
 
@@ -61,7 +62,7 @@ def _settled(coded: Coded) -> dict[int, str]:
         panel: labels[coded.scale.name]
         for at, item in enumerate(coded.study.items)
         for panel, labels in ((2 * at, item.settled_as), (2 * at + 1, item.carried_as))
-        if coded.scale.name in labels and coded.sizes[panel]
+        if coded.scale.name in labels and coded.sizes[panel] and not coded.put_back[panel]
     }
 
 

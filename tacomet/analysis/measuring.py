@@ -23,6 +23,7 @@ class Measured(NamedTuple):
     estimate: Estimate
     n: int
     sd: float | None = None  # over rows
+    judged: float = 1.0  # the share of its rows that is not fixed by being blank or withdrawn
 
 
 Outcome = Measured | str  # or why there is no figure
@@ -43,7 +44,12 @@ def pulls_on(coded: Coded, sample: Sample, labels: Labels, adds: Contribution) -
         np.repeat(np.arange(len(sizes)), sizes),
     )
     without = adds(labels.without[answers], places) * sample.weights[places]
-    return centred_pulls(np.bincount(answers, without, len(coded.panels)), coded.panels)
+    pulls = centred_pulls(np.bincount(answers, without, len(coded.panels)), coded.panels)
+    if (is_lone := sizes == 1).any():
+        added = adds(labels.by_panel[sample.panels], np.arange(len(sizes)))
+        residuals = (added - added.mean()) * sample.weights
+        pulls += np.bincount(coded.starts[sample.panels[is_lone]], residuals[is_lone], len(pulls))
+    return pulls
 
 
 def mean_of(
@@ -72,7 +78,9 @@ def mean_of(
     pulls = pulls_on(coded, used, labels, lambda ys, at: slopes[0] * per_row(ys, used.rows[at]))
     spread = float(np.where(has, values, fixed)[counted].std())
     estimate = Estimate(means, groups[counted].present, pulls)
-    return Measured(estimate, sample.where(counted).size, spread)
+    return Measured(
+        estimate, sample.where(counted).size, spread, float(ratio(asked, asked + others)[0])
+    )
 
 
 def correlation_of(

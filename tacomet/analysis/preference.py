@@ -7,7 +7,7 @@ from tacomet.analysis.labelling import Labels
 from tacomet.analysis.measuring import NO_ANSWERS, Measured, Outcome, labels_of, mean_of, pulls_on
 from tacomet.analysis.samples import Sample
 from tacomet.stats import bradley_terry
-from tacomet.stats.arrays import Floats, Ints
+from tacomet.stats.arrays import Floats, Ints, ratio
 from tacomet.stats.bootstrap import Estimate
 
 FIRST_SIDE_WINS = np.array([1.0, 0.0, 0.5])  # by class
@@ -50,9 +50,12 @@ def strengths(coded: Coded, sample: Sample, labels: Labels) -> dict[str, Outcome
     )
     found, slopes = bradley_terry.strengths(pairs, wins, np.maximum(matches, 0), len(systems))
 
+    first_wins = ratio(wins[0], matches[0], 0.5)[pair_of]
+    usual = np.where(is_turned, 1 - first_wins, first_wins)[is_judged]
+
     def measured(system: int) -> Measured:
         slope = (slopes[system, pair_of] * np.where(is_turned, -1, 1))[is_judged]
-        pulls = pulls_on(coded, judged, labels, lambda scores, at: scores * slope[at])
+        pulls = pulls_on(coded, judged, labels, lambda won, at: (won - usual[at]) * slope[at])
         own = (sides == system).any(axis=1)
         return Measured(
             Estimate(found[:, system], groups[own].present, pulls), sample.where(own).size

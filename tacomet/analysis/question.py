@@ -1,10 +1,11 @@
 """All that is worked out for one question. Each part is made when it is first asked for."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 
 from tacomet.analysis import labelling
-from tacomet.analysis.agreeing import Dispute, agreement_of, disputes_of
+from tacomet.analysis.agreeing import Dispute, agreement_of, ceilings_of, disputes_of
 from tacomet.analysis.breakdowns import Breakdown, breakdowns_of
 from tacomet.analysis.coded import Coded, Coverage
 from tacomet.analysis.figures import statistics_of
@@ -41,7 +42,7 @@ class Analysis:
                 ]
         if self.coded.excluded_answers:
             coded = Coded(self.study, self.scale, with_excluded=True)
-            labels = labelling.headline(coded, split_ties=True)  # five and one more often tie
+            labels = labelling.headline(coded)
             found[WITH_EXCLUDED] = [standings_of(coded, each, labels) for each in self.statistics]
         return found
 
@@ -53,6 +54,14 @@ class Analysis:
     @cached_property
     def agreement(self) -> dict[str, Figure]:
         return agreement_of(self.coded)
+
+    @cached_property
+    def ceilings(self) -> dict[str, dict[str, Figure]]:
+        """By system. One whose intervals vary more has more reliable labels."""
+        systems = self.coded.rows_by_system
+        if self.statistics[0].shape != "correlation" or len(systems) < 2 or not self.is_answered:
+            return {}
+        return {system: ceilings_of(self.coded, rows) for system, rows in systems.items()}
 
     @cached_property
     def disputes(self) -> list[Dispute]:
@@ -71,9 +80,11 @@ class Analysis:
         """By figure, where answers were carried over from another crowd."""
         found, (asked_again, _) = {}, overlap(self.coded)
         for standings in self.standings:
-            if drift := standings.drift:
-                plain = replace(standings.statistic, shape="plain")
-                found[plain.key] = plain.figure(Measured(drift, asked_again), standings.crowd)
+            if isinstance(drift := standings.drift, Measured):
+                low, high = standings.statistic.span or (-math.inf, math.inf)
+                reach = high - low
+                plain = replace(standings.statistic, shape="plain", span=(-reach, reach))
+                found[plain.key] = plain.figure(drift._replace(n=asked_again), standings.crowd)
         return found
 
     @property

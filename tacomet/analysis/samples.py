@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tacomet.analysis.coded import Coded
-from tacomet.stats.arrays import Floats, Ints
+from tacomet.stats.arrays import Flags, Floats, Ints, ratio
 
 NO_OVERLAP = "the new crowd has finished none of the old items, so its drift is unknown"
 
@@ -26,7 +26,7 @@ class Sample(NamedTuple):
     panels: Ints  # -1 for a row with no answers
     weights: Floats
 
-    def where(self, kept: np.ndarray) -> Sample:
+    def where(self, kept: Flags) -> Sample:
         return Sample(self.rows[kept], self.panels[kept], self.weights[kept])
 
     @property
@@ -45,15 +45,21 @@ def under_this_crowd(coded: Coded, rows: Ints) -> Sample | str:
     is_old = (panels >= 0) & (panels % 2 == 1)
     if not is_old.any():
         return Sample(rows, panels, weights)
-    sampled, old = overlap(coded)
-    if not sampled:
+    # Each earlier crowd's items are sampled at a rate of their own.
+    sources, is_finished = coded.sources[1::2], _is_finished(coded)
+    has_old = coded.sizes[1::2] > 0
+    old, sampled = (
+        np.bincount(sources, kept.astype(float)) for kept in (has_old, has_old & is_finished)
+    )
+    stands_for = ratio(old, sampled)[sources[panels // 2]]
+    if np.isnan(stands_for[is_old]).any():
         return NO_OVERLAP
-    again = is_old & _is_finished(coded)[panels // 2]
-    weights[again] -= old / sampled
+    again = is_old & is_finished[panels // 2]
+    weights[again] -= stands_for[again]
     return Sample(
         np.concatenate([rows, rows[again]]),
         np.concatenate([panels, panels[again] - 1]),
-        np.concatenate([weights, np.full(again.sum(), old / sampled)]),
+        np.concatenate([weights, stands_for[again]]),
     )
 
 
@@ -62,5 +68,5 @@ def under_the_earlier_crowd(coded: Coded, rows: Ints) -> Sample:
     return Sample(rows, np.where(panels % 2 == 1, panels, -1), np.ones(len(rows)))
 
 
-def _is_finished(coded: Coded) -> np.ndarray:
+def _is_finished(coded: Coded) -> Flags:
     return np.asarray(coded.sizes[::2] >= np.maximum(coded.quotas, 1))

@@ -24,14 +24,14 @@ def duration(seconds: float) -> str:
     return f"{amount:,.0f} {_UNITS[unit]}" if amount >= 100 else f"{amount:.3g} {_UNITS[unit]}"
 
 
-def written(value: float, unit: str = "") -> str:
+def written(value: float, unit: str = "", beside: float = 1.0) -> str:
     if unit == "percent":
         return f"{value:.1%}"
     if unit == "times":
         return (
             f"{value:,.0f}×" if value >= 100 else f"{value:.2g}×" if value < 10 else f"{value:.0f}×"
         )
-    return duration(value) if unit == "seconds" else decimal(value)
+    return duration(value) if unit == "seconds" else decimal(value, beside=beside)
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Table:
             if figure.reason not in self._reasons:
                 self._reasons.append(figure.reason)
             return Cell(f"n/a ({self._reasons.index(figure.reason) + 1})")
-        text = written(figure.value, unit) + (
+        text = written(figure.value, unit, max(map(abs, figure.interval or [1]))) + (
             "" if figure.sd is None else f" ± {decimal(figure.sd)}"
         )
         ends = figure.with_annotators if with_annotators else figure.interval
@@ -63,7 +63,8 @@ class Table:
     def interval(self, ends: Bounds | None, unit: str = "", *, approximate: bool = False) -> str:
         if ends is None:
             return ""
-        return "~" * approximate + f"[{written(ends.low, unit)}, {written(ends.high, unit)}]"
+        low, high = (written(end, unit, max(map(abs, ends))) for end in ends)
+        return "~" * approximate + f"[{low}, {high}]"
 
     @property
     def footnotes(self) -> list[str]:

@@ -29,7 +29,8 @@ def sentence(comparison: Comparison) -> str:
             f"({'; '.join(facts)})."
         )
     drift = " This allows for the drift between the crowds." * test.allows_for_drift
-    return text + drift + _dependence(comparison)
+    blanks = " Prompts for which either is blank or withdrawn are left out." * test.without_blanks
+    return text + drift + blanks + _dependence(comparison)
 
 
 def _dependence(comparison: Comparison) -> str:
@@ -50,7 +51,8 @@ def difference_of(test: Test, *, turned: bool = False) -> tuple[str, str, str]:
     """The difference and its interval's ends; as a ratio, for a figure on logarithms."""
     sign = -1 if turned else 1
     values = sign * test.difference, *sorted(sign * end for end in test.interval)
-    size, low, high = (decimal(math.exp(v) if test.statistic.unit else v) for v in values)
+    shown = [math.exp(value) if test.statistic.unit else value for value in values]
+    size, low, high = (decimal(value, beside=max(map(abs, shown))) for value in shown)
     return size, low, high
 
 

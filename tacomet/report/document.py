@@ -62,6 +62,7 @@ def _summary(results: Results) -> Iterator[Block]:
         results,
         *figure_tables.main_tables(results, with_annotators=True),
         question_tables.agreement_table(results),
+        question_tables.ceilings_table(results),
         question_tables.reuse_table(results),
         next_study_table(results),
     )

@@ -98,6 +98,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
         "higher_under": dict(comparison.under),
         "depends_on": comparison.depends_on,
         "allows_for_drift": test.allows_for_drift,
+        "without_blanks": test.without_blanks,
         "sentence": sentence(comparison),
     }
 
@@ -118,6 +119,7 @@ def _question(analysis: Analysis) -> dict[str, Any]:
         "items_asked_again": asked_again,
         "drift": _all(analysis.drift),
         "agreement": _all(analysis.agreement),
+        "ceilings": {system: _all(each) for system, each in analysis.ceilings.items()},
         "aggregation": headline_name(coded),
         "alternatives": {name: by_figure(each) for name, each in analysis.other_standings.items()},
         "breakdowns": [
@@ -136,11 +138,17 @@ def _question(analysis: Analysis) -> dict[str, Any]:
 
 def flat_table(results: Results) -> tuple[list[str], list[list[Cell]]]:
     """A header, and each system's unrounded figures."""
-    keys = [column.key for column in results.columns]
+    keys = [_column(column.key) for column in results.columns]
     header = ["name", *keys, "rows", *(f"{key}_n" for key in keys), "provisional", "simulated"]
     header = list(_QUADRUPLE_COLUMNS) if results.is_of_quadruples else [*header, "undefined"]
     header = list(dict.fromkeys(header + [f"{key}_{end}" for key in keys for end in _ENDS]))
     return header, [[row.get(name) for name in header] for row in _flat_rows(results)]
+
+
+def _column(key: str) -> str:
+    """A question may have the name of another column."""
+    taken = ("name", "rows", "provisional", "simulated", "undefined", "encoder", "layer")
+    return f"{key}_figure" if key in taken else key
 
 
 def _flat_rows(results: Results) -> Iterator[dict[str, Cell]]:
@@ -150,7 +158,7 @@ def _flat_rows(results: Results) -> Iterator[dict[str, Cell]]:
     for result in results.systems:
         row: dict[str, Cell] = {}
         for key, figure in result.figures.items():
-            row |= _flat_figure(key, figure)
+            row |= _flat_figure(_column(key), figure)
         for question, coverage in result.coverage.items():
             row |= {f"{question}_{name}": count for name, count in vars(coverage).items()}
         if results.is_of_quadruples:

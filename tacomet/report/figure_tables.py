@@ -1,6 +1,7 @@
 """The tables of each system's figures, and of what they count."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 from tacomet.errors import counted
 from tacomet.report import automatic, published
@@ -53,7 +54,7 @@ def _explain(table: Table, results: Results, meanings: list[str]) -> None:
             f"GEN-REF and INNER are BERTScore F1 ({evidence.encoder}, layer {evidence.layer}), "
             "mean ± sd. For INNER, lower is better."
         )
-    table.notes += meanings
+    table.notes += [*meanings, *apart_notes(results)]
     figures = [
         f for result in results.systems for f in result.figures.values() if f.value is not None
     ]
@@ -65,6 +66,16 @@ def _explain(table: Table, results: Results, meanings: list[str]) -> None:
         table.notes.append(
             "Systems that a later crowd judged are given as the earlier crowd would have put them."
         )
+
+
+def apart_notes(results: Results) -> Iterator[str]:
+    for one, other in combinations((each for each in results.analyses if each.is_answered), 2):
+        if one.scale.name == other.scale.name:
+            yield (
+                f"Systems in {one.study.name} are not tested on {one.scale.name} against those in "
+                f"{other.study.name}, since other crowds judged them. One study that holds them "
+                "all, by reuse if need be, would compare them."
+            )
 
 
 def published_table(results: Results) -> Table:

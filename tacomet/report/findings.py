@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
 
 from tacomet.analysis.comparisons import Comparison, Test
 from tacomet.analysis.figures import Statistic
@@ -16,7 +15,7 @@ _MOST_SENTENCES = 18
 
 
 def testing_method(results: Results) -> str:
-    people = " and annotators" * any(each.is_answered for each in results.analyses)
+    people = " and annotators" * any(each.test.with_annotators for each in results.comparisons)
     return (
         f"Systems are compared by two-sided paired tests that resample {results.groups_word}"
         f"{people}, at the 5% level after Holm's correction over "
@@ -46,7 +45,7 @@ def conclusions(results: Results) -> Passage:
     for each in comparisons if is_long else ():
         rest[each.test.statistic] += [] if each.higher else [each.test]
     points += (_summed_up(tests) for tests in rest.values() if tests)
-    return Passage("Conclusions", [*paragraphs, *_untested(results)], points)
+    return Passage("Conclusions", paragraphs, points)
 
 
 def _summed_up(tests: list[Test]) -> str:
@@ -74,16 +73,6 @@ def _robustness(comparisons: list[Comparison]) -> Iterator[str]:
             yield f"Of {counted(checked, 'conclusion')} from answers, {changed} {verb} on {what}."
         elif checked:
             yield f"No conclusion depends on {what}."
-
-
-def _untested(results: Results) -> Iterator[str]:
-    for one, other in combinations((each for each in results.analyses if each.is_answered), 2):
-        if one.scale.name == other.scale.name:
-            yield (
-                f"Systems in {one.study.name} are not tested on {one.scale.name} against those in "
-                f"{other.study.name}: the crowds differ, and nothing measures by how much. Add "
-                "systems to a study with reuse to compare them."
-            )
 
 
 def comparison_table(results: Results) -> Table:

@@ -48,7 +48,9 @@ def shortfalls_of(results: Results) -> Iterator[Shortfall]:
     for test, analysis, answers in open_tests:
         size = size_needed(
             error=test.error.size,
-            groups=test.groups,
+            groups=len(
+                {analysis.coded.rows[at].group for at in analysis.coded.rows_by_system[test.first]}
+            ),
             answers=answers,
             difference=test.difference,
             freedom=test.error.freedom,

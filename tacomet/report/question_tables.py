@@ -3,6 +3,7 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from tacomet.analysis.agreeing import TITLES, Dispute, first_answers
 from tacomet.analysis.labelling import headline_name
@@ -39,8 +40,20 @@ def agreement_table(results: Results) -> Table:
     table.notes.append(
         "Alpha and kappa are 0 at chance and 1 when all agree. Reliability is the Spearman-Brown "
         "correction of the correlation between random halves of each item's answers. Its square "
-        "root is the ceiling: how well a perfect system would correlate with these labels."
+        "root is the ceiling: how well the truth would correlate with all items' labels."
     )
+    return table
+
+
+def ceilings_table(results: Results) -> Table:
+    header = ["System", "Spearman", "Its ceiling", "log-Pearson", "Its ceiling"]
+    table = Table("Each system's ceiling", header)
+    for analysis in results.analyses:
+        for system, ceilings in analysis.ceilings.items():
+            reached = (standings.figure(system) for standings in analysis.standings[1:])
+            figures = chain(*zip(reached, ceilings.values(), strict=True))
+            table.add(system, *map(table.cell, figures))
+    table.notes.append("A ceiling is the most that the noise in that system's labels allows.")
     return table
 
 
@@ -55,6 +68,7 @@ def reuse_table(results: Results) -> Table:
             cell = table.cell(drift, unit, with_annotators=True) if drift else ""
             table.add(statistic.title, analysis.carried_answers, old, again, cell)
     table.notes.append(
+        "Answers carried over include those to the items asked again. "
         "Drift is how much higher the new crowd puts the old systems, judged by the old items that "
         "were asked again. A new system's figure has it taken off. A test of a new system against "
         "an old one uses that old system's own drift, so it can differ from the gap in the table."
@@ -78,7 +92,8 @@ def alternatives_table(analysis: Analysis, name: str) -> Table:
     )
     if excluded := analysis.coded.excluded_answers:
         table.notes.append(
-            f"The last column puts back {counted(excluded, 'excluded answer')}, and splits ties."
+            f"The last column puts back {counted(excluded, 'excluded answer')}. "
+            "A tie that this makes is split."
         )
     return table
 

@@ -62,7 +62,7 @@ class Results:
             Analysis(study, scale)
             for study in evidence.studies
             for scale in study.scales
-            if scale.kind != "text"
+            if scale.kind != "text" and study.rows and study.items
         ]
 
     @cached_property

@@ -9,6 +9,8 @@ the jackknife, and what the groups already hold is taken off (Cameron, Gelbach a
     variance = (J - 1) / J * (sum over annotators of (their pulls)^2
                               - sum over annotators and groups of (their pulls there)^2)
 
+An item's only answer cannot be told from the item, so its pull is the item's whole residual.
+
 J is the effective number of annotators, 1 / sum of their squared shares of the answers. A negative
 variance counts as none.
 """
@@ -26,10 +28,10 @@ class Variance(NamedTuple):
 
 
 class Crowd:
-    """Who gave each answer, and in which group of rows."""
+    """Who gave each answer, in which group, and what share of its noise the groups' draws see."""
 
-    def __init__(self, annotators: Ints, groups: Ints) -> None:
-        self._annotators = annotators
+    def __init__(self, annotators: Ints, groups: Ints, seen: Floats | float = 1.0) -> None:
+        self._annotators, self._seen = annotators, seen
         pairs = annotators * (groups.max(initial=0) + 1) + groups
         self._cells = np.unique(pairs, return_inverse=True)[1]
         shares = np.bincount(annotators) / max(len(annotators), 1)
@@ -39,7 +41,10 @@ class Crowd:
         """None for a crowd of one, which shows nothing of how annotators differ."""
         if (size := self.effective_size) < 1.5:
             return None
-        whole, cells = np.bincount(self._annotators, pulls), np.bincount(self._cells, pulls)
+        whole, cells = (
+            np.bincount(self._annotators, pulls),
+            np.bincount(self._cells, pulls * self._seen),
+        )
         return Variance(max(float(whole @ whole - cells @ cells), 0) * (1 - 1 / size), size - 1)
 
 

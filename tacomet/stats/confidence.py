@@ -3,7 +3,7 @@
 share        Wilson's, at the number of independent rows that has the same error (Korn and
              Graubard, 1998). So it stays within 0 and 1, and has a width when every row agrees.
 correlation  symmetric in Fisher's z
-mean         corrected for the skew of the draws, by Hall's cubic transformation (1992)
+mean         shifted for the skew of the draws, by the Cornish-Fisher expansion of t
 plain        symmetric
 """
 
@@ -64,11 +64,9 @@ def bounds(estimate: Estimate, error: Error, shape: Shape) -> Bounds:
     if shape == "correlation" and abs(value) < 1 - _NOISE:
         reach = t * error.size / (1 - value**2)
         return Bounds(*(math.tanh(math.atanh(value) + side * reach) for side in (-1, 1)))
-    if shape == "mean" and abs(skew := _skew(estimate)) > 1e-6:
-        skew = min(max(skew, -_MOST_SKEW), _MOST_SKEW)
-        ends = (3 / skew * (math.cbrt(1 + skew * (end - skew / 6)) - 1) for end in (t, -t))
-        return Bounds(*(value - error.size * end for end in ends))
-    return Bounds(value - t * error.size, value + t * error.size)
+    skew = min(max(_skew(estimate), -_MOST_SKEW), _MOST_SKEW) if shape == "mean" else 0
+    middle = value + error.size * skew * (2 * t**2 + 1) / 6
+    return Bounds(min(middle - t * error.size, value), max(middle + t * error.size, value))
 
 
 def figure_of(

@@ -1,5 +1,6 @@
 """A number with its 95% intervals, or the reason why there is none."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -48,8 +49,13 @@ def undefined(reason: str, n: int = 0) -> Figure:
     return Figure(None, n, reason=reason)
 
 
-def decimal(value: float) -> str:
-    """As the paper prints it: `.882`, `−.008`, `1.000`. Larger numbers get fewer places."""
+def decimal(value: float, *, beside: float = 1.0) -> str:
+    """As the paper prints it: `.882`, `−.008`, `1.000`. Larger numbers get fewer places.
+
+    `beside` is the largest of the numbers that it is shown with. If that is tiny, all get more.
+    """
     places = 3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
+    if 1e-9 < beside < 0.005:
+        places = 1 - math.floor(math.log10(beside))
     text = f"{value:z,.{places}f}"
     return (text.replace("0.", ".", 1) if abs(value) < 1 else text).replace("-", "−")

@@ -187,6 +187,61 @@ def test_a_new_system_has_no_figure_until_the_drift_is_known():
     assert len(reported(early).comparisons) == 1
 
 
+def test_drift_is_taken_off_when_the_old_systems_are_not_shown_and_never_lifts_a_blank():
+    judged = reused(kinder=-0.8)
+    alone = replace(judged, unshown_systems=["old", "weak"])
+    assert [each.name for each in reported(alone).systems] == ["new"]
+    assert figure(alone, "new").value == figure(judged, "new").value
+    rows = [row._replace(item=None) if row.system == "new" else row for row in judged.rows]
+    assert figure(replace(judged, rows=rows), "new").value == 0
+
+
+def test_each_earlier_crowd_is_weighed_by_its_own_overlap():
+    then = [("first", 1, at % 5 == 0) for at in range(50)] + [
+        ("second", 5, at % 2) for at in range(50)
+    ]
+    judged = by_hand("rating", [[3] * again for *_, again in then], 1, system="a" * 50 + "b" * 50)
+    carried = [
+        Judgement(str(at), source, "rating", value, carried_from=source)
+        for at, (source, value, _) in enumerate(then)
+    ]
+    [standings] = analysed(replace(judged, answers=[*carried, *judged.answers])).standings
+    assert [each.estimate.value for each in standings.now.values()] == pytest.approx([3, 3])
+
+
+def test_with_one_answer_an_item_a_lenient_few_make_no_finding():
+    rng = np.random.default_rng(0)
+    leniency = [0.9, 0.8, -0.5, 0.6, -0.7, 0.4, -0.6, 0.1]
+    panels = [[leniency[at // 50] + rng.normal(0, 0.3)] for at in range(400)]
+    judged = by_hand("number", panels, 1, system="a" * 200 + "b" * 200)
+
+    def higher(annotator_of):
+        answers = [a._replace(annotator=annotator_of(int(a.item))) for a in judged.answers]
+        return reported(replace(judged, answers=answers)).comparisons[0].higher
+
+    assert (higher(str), higher(lambda at: str(at // 50))) == ("a", None)
+
+
+def test_an_item_that_many_groups_share_is_still_one_judgement():
+    judged = by_hand("number", [[1, 5, 9], [10, 2, 6]], 3)
+    rows = [Row("ab"[item], str(item), str(group)) for item in (0, 1) for group in range(200)]
+    assert reported(replace(judged, rows=rows)).comparisons[0].higher is None
+
+
+def test_blanking_the_hard_prompts_wins_nothing():
+    scores = [[at, at + 1] for at in range(40)]
+    panels = scores + [BLANK] * 20 + scores[20:]
+    groups = [str(at % 40) for at in range(80)]
+    judged = by_hand("number", panels, system="a" * 40 + "b" * 40, group=groups)
+    [comparison] = reported(judged).as_json()["comparisons"]
+    assert (comparison["difference"], comparison["without_blanks"]) == (0, True)
+
+
+def test_a_question_may_have_the_name_of_a_column():
+    results = reported(by_hand(Scale("rows", "number"), [[7, 7], [9, 9]]))
+    assert files.render(results, ".csv").splitlines()[1].startswith(b"s,8")
+
+
 def test_systems_from_separate_crowds_are_not_tested():
     results = reported(*(simulated("validity", {name: q}) for name, q in (("a", 0), ("b", 2))))
     assert not results.comparisons

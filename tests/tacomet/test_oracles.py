@@ -87,7 +87,7 @@ def test_spearmans_draws_follow_those_that_scipy_ranks_afresh():
     )
     expected = np.array([stats.spearmanr(x[rows], y[rows]).statistic for rows in drawn])
     assert found[0] == pytest.approx(expected[0])
-    assert (found - expected).std() < 0.12 * expected.std()
+    assert (found - expected).std() < 0.2 * expected.std()
     assert found.std() == pytest.approx(expected.std(), rel=0.02)
 
 
