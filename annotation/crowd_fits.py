@@ -85,6 +85,8 @@ def refit_if_stale(study: Study) -> None:
         (item, annotator, values_by_question(scales, value))
         for item, annotator, value in counted.values_list("item", "annotator", "value")
     ]
+    unsettled = study.items.to_buy().filter(settled_as=None).exclude(counted=most)
+    open_items = list(unsettled.values_list("pk", flat=True))
     crowds: dict[str, Any] = {}
     for name, classes in classes_of(study).items():
         given = [row for row in rows if name in row[2]]
@@ -94,6 +96,7 @@ def refit_if_stale(study: Study) -> None:
             [classes.index(str(values[name])) for _, _, values in given],
             n_classes=len(classes),
             most=most,
+            open_items=open_items,
         ).as_json()
     fit = {"stamp": secrets.token_hex(8), "answers": len(rows), "crowds": crowds}
     CrowdFit.objects.update_or_create(study=study, defaults=fit)

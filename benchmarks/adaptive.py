@@ -23,13 +23,24 @@ _FIRST_SEED = 100
 def measure(given: Ballots, truth: Ints, *, draws: int) -> dict[str, float]:
     first, at_random = majority_accuracies(given, truth, _QUOTA, most_draws=draws)
     labels, bought = replay_strong(given, _QUOTA)
+    exact = replay_exact(given, _QUOTA)
     return {
         "accuracy": float(np.mean((labels == truth)[truth != NO_LABEL])),
         "answers_per_item": len(bought) / given.n_items,
         "majority_accuracy": first,
         "random_majority_accuracy": at_random,
-        "exact_answers_per_item": len(replay_exact(given, _QUOTA).bought) / given.n_items,
+        "exact_answers_per_item": len(exact.bought) / given.n_items,
+        "share_error": _share_error(labels, truth),
+        "majority_share_error": _share_error(exact.labels, truth),
     }
+
+
+def _share_error(labels: Ints, truth: Ints) -> float:
+    """How far the worst class's share of the labels, such as valid%, is from its true share."""
+    known = (truth != NO_LABEL) & (labels != NO_LABEL)
+    return max(
+        abs(float(np.mean(labels[known] == k) - np.mean(truth[known] == k))) for k in set(truth)
+    )
 
 
 def summary(runs: list[dict[str, float]]) -> dict[str, Any]:
@@ -48,7 +59,7 @@ def summary(runs: list[dict[str, float]]) -> dict[str, Any]:
 
 def main() -> None:
     given = arguments(__doc__).parse_args()
-    random, results = np.random.default_rng(0), {}
+    random, results = np.random.default_rng(_FIRST_SEED), {}
     for name in SETS:
         real, truth = with_truth(name)
         results[name] = summary([measure(real, truth, draws=200)])

@@ -2,7 +2,7 @@
 
 Dawid-Skene by maximum likelihood is sure of itself far too soon when answers are few. Here an
 annotator starts as the crowd's average and earns their own accuracy first, then their own matrix.
-The constants were chosen on the simulated crowds of benchmarks/adaptive.py.
+docs/answers.md says how the constants were chosen.
 """
 
 from typing import NamedTuple
@@ -15,10 +15,12 @@ from tacomet.stats.dawid_skene import check_size, normalise
 _PRIOR_SKILL = 0.55  # before any evidence, people know the class so often, and otherwise guess
 # The weight of each prior:
 _SKILL_ANNOTATORS = 5  # that skill, against the annotators seen
-_SYMMETRY_ANNOTATORS = 30  # that the crowd as a whole favours no class
+_SYMMETRY_ANNOTATORS = 300  # that the crowd as a whole favours no class
 _ACCURACY_ANSWERS = 20  # the crowd's accuracy, against an annotator's own answers
-_ROW_ANSWERS = 4  # an annotator's accuracy, against a row of their matrix; for each class
-_SHARE_ITEMS = 3  # that the classes are equally common; for each class
+_ROW_ANSWERS = 10  # an annotator's accuracy, against a row of their matrix; for each class
+# That the classes are equally common; for each class. A crowd that leans to one answer looks just
+# like items that do, and believing it would pull every doubtful label the same way.
+_SHARE_ITEMS = 100
 _ROUNDS = 8  # more let a few annotators who happen to agree explain everyone else away
 
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from tacomet.stats.confusions import Confusions
 
 FEWEST_ANSWERS = 2  # no label rests on one person, and agreement goes on being measured
-_SPARE_SHARE = 0.22  # of the rest of the quota, which the average item may have: 2.66 answers of 5
+_SPARE_SHARE = 0.21  # of the rest of the quota, which the average item may have: 2.63 answers of 5
 # The price of an answer is what it must add to the chance of a right label. Below the first, it is
 # not bought even with money to spare. Above the last, it is bought even over the budget.
-_PRICES = np.geomspace(0.015, 0.06, 16)
+_PRICES = np.geomspace(0.015, 0.09, 20)
 _FUTURES = 3000
 
 
