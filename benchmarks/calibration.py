@@ -1,7 +1,9 @@
 """How often the report's intervals cover the truth, and its tests find what is not there."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -85,30 +87,32 @@ def _finds_when_mixed(judged: Judgements) -> bool:
     return any(each.higher for each in results_of(Evidence("", [], [mixed])).comparisons)
 
 
-def main() -> None:
-    given = arguments(__doc__).parse_args()
-    runs, truth_heads = (50, 2000) if given.quick else (1000, 30_000)
-    results = {}
+def coverages(runs: int) -> Iterator[tuple[str, dict[str, float]]]:
     for question in SCALES:
         for heads, annotators, same_crowd in ((200, 50, True), (200, 50, False), (50, 15, False)):
             over = "heads" if same_crowd else "heads and annotators"
-            results[
-                f"Coverage: {question}, {heads} heads, {annotators} annotators, over {over}"
-            ] = coverage(
-                question,
-                heads=heads,
-                annotators=annotators,
-                runs=runs,
-                same_crowd=same_crowd,
-                truth_heads=truth_heads,
-            )
-    for question in ("interval", "validity", "rating"):
-        sizes = {"systems": 3, "heads": 100, "annotators": 30, "runs": runs}
-        results[f"False findings: {question}"] = false_findings(question, **sizes)
-    results["False findings: validity, reused, with a kinder crowd"] = false_findings(
-        "validity", **sizes, kinder=0.5
-    )
-    show(results, as_json=given.json)
+            sizes = {
+                "heads": heads,
+                "annotators": annotators,
+                "runs": runs,
+                "truth_heads": 30 * runs,
+            }
+            title = f"Coverage: {question}, {heads} heads, {annotators} annotators, over {over}"
+            yield title, coverage(question, same_crowd=same_crowd, **sizes)
+
+
+def findings(runs: int) -> Iterator[tuple[str, dict[str, float]]]:
+    sizes = {"systems": 3, "heads": 100, "annotators": 30, "runs": runs}
+    for question in ("validity", "rating", "interval"):
+        yield f"False findings: {question}", false_findings(question, **sizes)
+    title = "False findings: validity, reused, with a kinder crowd"
+    yield title, false_findings("validity", **sizes, kinder=0.5)
+
+
+def main() -> None:
+    given = arguments(__doc__).parse_args()
+    runs = 50 if given.quick else 1000
+    show(dict(chain(coverages(runs), findings(runs))), as_json=given.json)
 
 
 if __name__ == "__main__":

@@ -176,7 +176,9 @@ def _judgements(
         rows = {study: generation_rows(study) for study in dict.fromkeys(studies.values())}
         whole = {study: judgements_of(study, rows=()) for study in rows}
         judged = {
-            system: {pk: key for pk, key in kept[system].items() if pk in rows[study]}
+            system: {
+                pk: kept[system][pk] for pk in sorted(kept[system].keys() & rows[study].keys())
+            }
             for system, study in studies.items()
         }
         # A study that nobody has answered must not narrow the others' figures.
@@ -184,8 +186,9 @@ def _judgements(
         shared = shared_among(judged[system].values() for system in answered or studies)
         in_report: dict[Study, list[Row]] = {study: [] for study in rows}
         for system, study in studies.items():
+            own = rows[study]
             in_report[study] += (
-                rows[study][pk]._replace(metrics=metrics.get(pk, {}))
+                own[pk]._replace(metrics=metrics.get(pk, {}))
                 for pk, key in judged[system].items()
                 if key in shared
             )

@@ -32,7 +32,7 @@ class Declarations(Options):
 
 
 class _Facts(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Declared(_Facts):

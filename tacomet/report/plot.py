@@ -10,11 +10,13 @@ from matplotlib.figure import Figure
 from tacomet.charts import chart_file, stamp_simulated
 from tacomet.intervals import SECONDS_IN
 from tacomet.report.results import Results, SystemResult
+from tacomet.stats.arrays import Floats
 from tacomet.stats.figure import decimal
 
 _TICKS = {"1 s": "second", "1 min": "minute", "1 h": "hour", "1 day": "day", "1 mo": "month"}
 _PANELS_IN_A_ROW, _PANEL_INCHES = 3, 3.3
-_MOST_VECTOR_POINTS, _MOST_PANELS = 3000, 12
+_MOST_VECTOR_POINTS, _MOST_PANELS, _LAYERS = 3000, 12, 8
+_INK = "#2563a8"
 
 
 def plot(results: Results, file_format: str) -> bytes:
@@ -40,15 +42,7 @@ def plot(results: Results, file_format: str) -> bytes:
 def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> None:
     """The axes hold logarithms, since matplotlib's own log scale is slow to draw."""
     given, perceived = np.log10(system.points).T
-    axes.plot(
-        *(given, perceived, "o"),
-        markersize=3.2,
-        markeredgewidth=0,
-        color="#2563a8",
-        alpha=max(0.15, min(0.7, 8 / math.sqrt(len(given)))),
-        label="a row",
-        rasterized=len(given) > _MOST_VECTOR_POINTS,
-    )
+    _dots(axes, given, perceived)
     decades = np.unique(given.round(), return_inverse=True)[1]
     means = (np.bincount(decades, side) / np.bincount(decades) for side in (given, perceived))
     axes.plot(*means, color="#c2410c", marker="o", ms=3, label="geometric mean")
@@ -67,3 +61,23 @@ def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> Non
     axes.set_xticks(ticks, list(_TICKS))
     axes.set_yticks(ticks, list(_TICKS))
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _dots(axes: Axes, x: Floats, y: Floats) -> None:
+    """As short round strokes of a few paths, since a marker for each row is slow to write.
+
+    A path does not darken where it overlaps itself, so neighbours go into different ones.
+    """
+    order, alpha = np.lexsort((y, x)), max(0.15, min(0.7, 8 / math.sqrt(len(x))))
+    for layer in range(_LAYERS):
+        rows = order[layer::_LAYERS]
+        axes.plot(
+            *(np.add.outer(side[rows], [0, 0.002, np.nan]).ravel() for side in (x, y)),
+            linewidth=3.2,
+            solid_capstyle="round",
+            color=_INK,
+            alpha=alpha,
+            snap=False,
+            rasterized=len(x) > _MOST_VECTOR_POINTS,
+        )
+    axes.plot([], [], "o", markersize=3.2, color=_INK, label="a row")

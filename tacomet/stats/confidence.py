@@ -89,4 +89,5 @@ def figure_of(
 def _skew(estimate: Estimate) -> float:
     if len(draws := estimate.draws) < 2 or (spread := draws.std()) < _NOISE:
         return 0.0
-    return float(np.mean(((draws - draws.mean()) / spread) ** 3))
+    apart = (draws - draws.mean()) / spread
+    return float(np.square(apart) @ apart / len(draws))

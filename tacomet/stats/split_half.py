@@ -18,7 +18,8 @@ from tacomet.stats.arrays import Floats, Ints, ratio
 from tacomet.stats.bootstrap import Estimate, Grouping, gradient
 from tacomet.stats.correlation import Axis, moments, pearson
 
-_SPLITS = 8
+_MOST_SPLITS = 8
+_ANSWERS_SPLIT = 20_000  # in all; the more items, the less a split's own chance matters
 
 
 def split_half(items: Ints, values: Floats, groups: Grouping, scale: Axis) -> Estimate:
@@ -29,7 +30,7 @@ def split_half(items: Ints, values: Floats, groups: Grouping, scale: Axis) -> Es
     places = np.arange(len(items)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     terms, without = np.zeros((len(used), 6)), np.zeros((len(items), 6))
     shuffler, halves = np.random.default_rng(0), np.empty_like(items)
-    for _ in range(_SPLITS):
+    for _ in range(min(max(_ANSWERS_SPLIT // len(items), 2), _MOST_SPLITS)):
         order = np.argsort(items + shuffler.random(len(items)))
         halves[order] = 2 * items[order] + places % 2
         counts, totals = np.bincount(halves), np.bincount(halves, values)
