@@ -131,7 +131,7 @@ def disputes_of(coded: Coded) -> list[Dispute]:
     # Two answers that differ would otherwise outrank five that split three to two.
     usual = np.median(sizes[sizes > 0]) if sizes.any() else 0
     candidates = np.unique(coded.panels[coded.reported])
-    candidates = candidates[(spreads[candidates] > 1e-9) & (sizes[candidates] >= min(usual, 3))]
+    candidates = candidates[(spreads[candidates] > 1e-9) & (sizes[candidates] >= min(usual, 5))]
     disputes: list[Dispute] = []
     for panel in candidates[np.argsort(-spreads[candidates].round(9), kind="stable")]:
         if len(disputes) == _MOST_DISPUTED:

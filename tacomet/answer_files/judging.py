@@ -169,7 +169,7 @@ def _rows(
                     )
         except InputError as error:
             raise InputError(f"{source}: row {number}: {error}") from None
-        shown.setdefault(item, found.shown or {"item": item})
+        shown.setdefault(item, found.shown)
     return rows, shown
 
 

@@ -19,9 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri, nctdtr, ndtr, stdtrit
 
-LEVEL = 0.05
+from tacomet.stats.confidence import ENOUGH_GROUPS
+from tacomet.stats.significance import LEVEL
+
 USUAL_POWER = 0.8
-FEWEST_HEADS = 20  # with fewer, the report calls its intervals approximate
+FEWEST_HEADS = ENOUGH_GROUPS  # with fewer, the report calls its intervals approximate
 MOST_HEADS = 1_000_000
 
 _SCORES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(11)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from tacomet.errors import counted
 from tacomet.planning.plans import Design, Plan
 from tacomet.planning.population import CORRELATIONS, MAJORITIES
-from tacomet.planning.power import FEWEST_HEADS, LEVEL
+from tacomet.planning.power import FEWEST_HEADS
 from tacomet.stats.figure import decimal
+from tacomet.stats.significance import LEVEL
 
 _TITLES = {
     "valid": "the share of majority yes",

@@ -5,6 +5,7 @@ import math
 from tacomet.analysis.comparisons import Comparison, Effect, Test
 from tacomet.analysis.question import WITH_EXCLUDED
 from tacomet.stats.figure import decimal
+from tacomet.stats.significance import LEVEL
 
 _SMALLEST_P = 0.001
 
@@ -24,8 +25,9 @@ def sentence(comparison: Comparison) -> str:
         text = f"{above} is higher{worse} than {below} on {title}, by {by} ({'; '.join(facts)})."
     else:
         gap = f"{above} is higher by {by}" if abs(test.difference) > 1e-12 else "they are level"
+        many = " among this many tests" * (test.p <= LEVEL)
         text = (
-            f"{test.first} and {test.second} cannot be told apart on {title}: {gap} "
+            f"{test.first} and {test.second} cannot be told apart on {title}{many}: {gap} "
             f"({'; '.join(facts)})."
         )
     drift = " This allows for the drift between the crowds." * test.allows_for_drift

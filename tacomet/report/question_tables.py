@@ -14,7 +14,7 @@ from tacomet.report.blocks import Cell, Table, duration
 from tacomet.report.results import Results
 
 _MOST_COLUMNS = 6
-_LONGEST_SHOWN = 160
+_LONGEST_SHOWN, _LONGEST_WORD = 160, 40
 _MOST_LISTED = 7  # answers; more are given by their range
 
 
@@ -130,15 +130,18 @@ def disputes_table(analysis: Analysis, name: str) -> Table:
     title = f"Where people disagreed most on {name}"
     table = Table(title, ["Item", "Shown", "Answers"], labels=3, prose=1)
     for dispute in analysis.disputes:
-        texts = (
-            textwrap.shorten(t, _LONGEST_SHOWN, placeholder="…") if " " in t else t[:_LONGEST_SHOWN]
-            for t in dispute.shown.values()
-        )
+        texts = (_shortened(text) for text in dispute.shown.values())
         table.add(dispute.item, " / ".join(texts), Cell(_answers(analysis, dispute)))
     if not any(dispute.shown for dispute in analysis.disputes):
         table.header, table.prose = ["Item", "Answers"], 1
         table.rows = [[row[0], row[2]] for row in table.rows]
     return table
+
+
+def _shortened(text: str) -> str:
+    """A word too long for a line is broken too, so that a table keeps its width."""
+    pieces = textwrap.wrap(text[:_LONGEST_SHOWN], _LONGEST_WORD, break_on_hyphens=False)
+    return " ".join(pieces) + "…" * (len(text) > _LONGEST_SHOWN)
 
 
 def _answers(analysis: Analysis, dispute: Dispute) -> str:
@@ -147,6 +150,8 @@ def _answers(analysis: Analysis, dispute: Dispute) -> str:
     def text(answer: str | float) -> str:
         if isinstance(answer, str):
             return answer
+        if levels and levels[int(answer) - 1]:
+            return levels[int(answer) - 1]
         return duration(answer) if kind == "interval" else f"{answer:g}"
 
     texts = list(map(text, dispute.answers))

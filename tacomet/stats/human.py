@@ -1,3 +1,0 @@
-"""The answers to the validity question."""
-
-VALID, INVALID = "valid", "invalid"
