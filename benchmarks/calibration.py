@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 from harness import arguments, show
-from simulated_studies import SCALES, Outputs, People, study, study_with_reuse
+from simulated_studies import ANSWERS, SCALES, Outputs, People, study, study_with_reuse
 
 from tacomet.analysis.question import Analysis
 from tacomet.judgements import Judgements
@@ -52,10 +53,12 @@ def false_findings(
     annotators: int,
     runs: int,
     kinder: float | None = None,
+    lone: bool = False,
 ) -> dict[str, float]:
     """Among equal systems: each figure's share of tests under 5%, and of reports with a finding.
 
     With `kinder`, a kinder crowd judges the last system in a study that reuses the others' answers.
+    With `lone`, each item keeps one answer.
     """
     rng = np.random.default_rng([systems, heads, annotators])
     found = defaultdict(list)
@@ -66,6 +69,7 @@ def false_findings(
             judged = study(rng, question, outputs, first)
         else:
             judged = study_with_reuse(rng, question, outputs, (first, second.kinder(kinder)))
+        judged = replace(judged, answers=judged.answers[:: ANSWERS if lone else 1])
         comparisons = results_of(Evidence("", [], [judged])).comparisons
         for each in comparisons:
             found[each.test.statistic.key].append(each.test.p <= LEVEL)
@@ -102,9 +106,10 @@ def coverages(runs: int) -> Iterator[tuple[str, dict[str, float]]]:
 
 
 def findings(runs: int) -> Iterator[tuple[str, dict[str, float]]]:
-    sizes = {"systems": 3, "heads": 100, "annotators": 30, "runs": runs}
+    sizes: dict[str, Any] = {"systems": 3, "heads": 100, "annotators": 30, "runs": runs}
     for question in ("validity", "rating", "interval"):
         yield f"False findings: {question}", false_findings(question, **sizes)
+    yield "False findings: rating, one answer an item", false_findings("rating", **sizes, lone=True)
     title = "False findings: validity, reused, with a kinder crowd"
     yield title, false_findings("validity", **sizes, kinder=0.5)
 

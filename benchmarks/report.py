@@ -62,8 +62,10 @@ def whole_report(lab: Installation, rounds: int) -> dict[str, Any]:
     figures["rebuild"] = timed(lab, COMMAND, "rebuild", "report.zip", "--out", "again.html")
     with lab.serving() as link, httpx.Client(follow_redirects=True, timeout=300) as browser:
         page = browser.post(link).url.join("/reports/1/rehearsal/")
-        loads = [browser.get(page).raise_for_status().elapsed for _ in range(rounds)]
-        figures["page"] = {"seconds": round(statistics.median(loads).total_seconds(), 2)}
+        loads = [
+            browser.get(page).raise_for_status().elapsed.total_seconds() for _ in range(rounds)
+        ]
+        figures["page"] = {"seconds": round(statistics.median(loads), 2)}
     return figures
 
 
@@ -96,7 +98,7 @@ def scipys(heads: int) -> tuple[float, Any]:
     found = stats.bootstrap(
         (np.arange(heads),), correlations, n_resamples=DRAWS, batch=200, method="percentile", rng=0
     ).confidence_interval
-    return time.perf_counter() - started, list(zip(found.low, found.high, strict=True))
+    return time.perf_counter() - started, np.transpose(found)
 
 
 def main() -> None:

@@ -28,7 +28,7 @@ def headline_name(coded: Coded) -> str:
     return "majority" if coded.classes else "mean"
 
 
-def headline(coded: Coded) -> Labels:
+def headline(coded: Coded, *, split_ties: bool = False) -> Labels:
     """The mean or the majority, as Murata and Kawahara (2024) take them.
 
     A final tie is for no class, and an open one has no label yet. A tie is split in a preference,
@@ -42,7 +42,7 @@ def headline(coded: Coded) -> Labels:
     for panel, label in _settled(coded).items():
         shares[panel] = [name == label for name in coded.classes]
     is_tied = shares.max(axis=1) < 1
-    if coded.scale.kind != "preference":
+    if not split_ties and coded.scale.kind != "preference":
         shares[is_tied & ~coded.put_back] = 0
     shares[::2][is_tied[::2] & (coded.sizes[::2] < coded.quotas)] = np.nan
     return Labels(shares, without)

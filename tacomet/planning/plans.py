@@ -76,7 +76,7 @@ class Plan:
     def best(self) -> Design | None:
         """The cheapest, or with the size given the most powerful or the most sensitive.
 
-        One answer an item is a last resort, since the test then finds false differences too often.
+        One answer an item is a last resort, since it shows nothing of how people agree.
         """
         designs = [
             d for d in self.designs.values() if isinstance(d, Design) and self.has_the_heads(d)

@@ -100,10 +100,7 @@ def notes(plan: Plan) -> Iterator[str]:
             f"{why} (“Shows as”). That rests on a model, so their power is less sure."
         )
     if 1 in designs:
-        yield (
-            "With one answer an item, agreement is unknown, and the test cannot allow for "
-            "annotators' tastes, so it can find false differences too often."
-        )
+        yield "With one answer an item, agreement is unknown, and careless work is harder to find."
     if population.figure in MAJORITIES and any(d.adaptive_cost for d in designs.values()):
         yield "Exact adaptive collection stops an item once its majority is certain."
     correction = f", with Holm's correction over {plan.tests:,} tests" * (plan.tests > 1)

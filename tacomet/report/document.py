@@ -71,7 +71,8 @@ def _summary(results: Results) -> Iterator[Block]:
         figure_tables.published_table(results),
         figure_tables.estimates_table(results),
     )
-    yield from (*figure_tables.ranking_tables(results), RANKING)
+    yield from figure_tables.ranking_tables(results)
+    yield RANKING
     yield from _marked(results, figure_tables.answers_table(results))
     yield figure_tables.generations_table(results)
 

@@ -75,6 +75,9 @@ class Crowd:
             return Verdict(label, probability, 0)
         if len(given) < FEWEST_ANSWERS:
             return Verdict(label, probability, min(FEWEST_ANSWERS, most) - len(given))
+        if len(given) == FEWEST_ANSWERS and given[0][1] != given[1][1]:
+            # Two people's answers cannot show which of them is the careless one.
+            return Verdict(label, probability, 1)
         return Verdict(label, probability, int(probability < self.enough[len(given)]))
 
     def is_stale(self, answers: int) -> bool:
