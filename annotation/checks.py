@@ -7,7 +7,6 @@ from typing import Any
 from django.conf import settings
 
 from annotation.attention import attention_checks
-from annotation.campaigns import yahoo_rows
 from annotation.models import Item, Study
 from annotation.questions import task_of
 from tacomet.errors import InputError, quoted
@@ -24,8 +23,6 @@ NO_CHECKS: dict[str, Any] = {"mixed": [], "qualification": [], "every": 0, "excl
 
 def checks_for(study: Study, terms: Terms, gold: TableFile | None, *, paid: bool) -> list[Check]:
     task = task_of(study)
-    if terms.layout == "yahoo" and not paid:
-        yahoo_rows.check_fits(study)
     outputs = study.lineage.get("columns", {}).get("output", "").split(", ")
     checks = read_gold(gold, task, outputs) if gold else []
     if terms.check_every == 0:

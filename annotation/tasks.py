@@ -54,8 +54,14 @@ def sides_in_order(*, swapped: bool) -> tuple[str, str]:
     return (SECOND, FIRST) if swapped else (FIRST, SECOND)
 
 
-def read_reply(task: Task, form: Mapping[str, str], suffix: str = "") -> Reply:
-    """`suffix` tells the items of one page apart."""
+def read_reply(
+    task: Task, form: Mapping[str, str], suffix: str = "", *, final: bool = False
+) -> Reply:
+    """`suffix` tells the items of one page apart.
+
+    A `final` form cannot be put right, and is paid for. So a text that is too long is cut, and an
+    optional answer that cannot be read counts as skipped.
+    """
     sides = sides_in_order(swapped=form.get(SWAPPED + suffix, "").casefold() == "yes")
     letters = dict(zip(sides, SIDES, strict=True))
     values, entered, problems = {}, {}, {}
@@ -64,10 +70,13 @@ def read_reply(task: Task, form: Mapping[str, str], suffix: str = "") -> Reply:
         given = _Given(*(form.get(f"{prefix}{field}{suffix}", "").strip() for field in FIELDS))
         if question.optional and not any(given):
             continue
+        if final:
+            given = given._replace(written=_written(given)[:LONGEST_TEXT])
         try:
             values[name], text = _READERS[question.kind](question, given)
         except _Unusable as error:
-            problems[name] = str(error)
+            if not (final and question.optional):
+                problems[name] = str(error)
         else:
             entered[name] = letters.get(text, text) if question.kind == "preference" else text
     if problems:
@@ -129,8 +138,12 @@ def _read_preference(question: Question, given: _Given) -> Reply:
     return Reply(side, side)
 
 
+def _written(given: _Given) -> str:
+    return clean_text(_UNSTORABLE.sub("", given.written))
+
+
 def _read_text(question: Question, given: _Given) -> Reply:
-    if not (text := clean_text(_UNSTORABLE.sub("", given.written))):
+    if not (text := _written(given)):
         raise _Unusable("empty")
     if len(text) > LONGEST_TEXT:
         raise _Unusable("long")

@@ -100,7 +100,8 @@ def _new_postings(books: Books) -> tuple[list[Posting], list[str]]:
     every = list(places.batches(books, room))
     chosen = [numbers for lacking, numbers in every if lacking == every[0][0]]
     if by_the_row:
-        chosen = chosen[: yahoo.MOST_ROWS - len(checks.planned(study)["mixed"])]
+        contents = _contents(study)
+        chosen = chosen[: yahoo_rows.items_in_a_file(study, (contents[n] for [n] in chosen))]
     postings, now = [], timezone.now()
     for number, numbers in enumerate(chosen, start=campaign.postings.count() + 1):
         items = numbers if by_the_row else checks.mixed_in(study, numbers)

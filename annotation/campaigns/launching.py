@@ -2,26 +2,26 @@
 
 import math
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import TextField
-from django.db.models.functions import Cast, Length
 from django.utils import timezone
 
 from accounts import stored
 from annotation import carrying, checks, lifecycle
 from annotation.building import copy_of
-from annotation.campaigns import places
+from annotation.campaigns import places, yahoo_rows
 from annotation.campaigns.eligibility import eligibility_of, studies_to_exclude
 from annotation.campaigns.offers import offers
-from annotation.campaigns.quoting import Quote
+from annotation.campaigns.page_size import largest_page
+from annotation.campaigns.quoting import Quote, task_size
 from annotation.campaigns.saving_quotes import quote_with_savings
-from annotation.channels import endpoint_for, marketplace_named
+from annotation.channels import endpoint_for, marketplace_named, mturk_xml
 from annotation.channels.marketplace import Marketplace, is_loopback
-from annotation.models import Campaign, Item, Posting, Study
+from annotation.models import Campaign, Item, Study
+from annotation.self_contained import BATCH_HAND_OFF
 from tacomet.errors import InputError
 from tacomet.gold import Check
 from tacomet.money import cents, money
@@ -75,7 +75,7 @@ def propose(
                 f"exclude_studies: {other.study} was on {other.site}, whose ids mean nothing here"
             )
     if channel == "file":
-        _for_files(campaign, terms, items)
+        _for_files(campaign, terms, items, chosen)
         return Proposal(study, campaign, chosen, excluded, None)
 
     endpoint = endpoint_for(channel, environment)
@@ -98,7 +98,12 @@ def propose(
     campaign.most_places = terms.most_places or 2 * quoted.tasks
     set_task(campaign, quoted)
     if quoted.connected:
-        market.check(next(offers(campaign, market, [_largest_posting(campaign, quoted)])))
+        offer = next(offers(campaign, market, [places.new_posting(campaign, 0, [], places=1)]))
+        if campaign.batched:
+            size = task_size(study, market, terms, every)  # tasks may grow after a pilot
+            page = largest_page(campaign, size, chosen, market.hand_off("").url)
+            offer = replace(offer, html=page)
+        market.check(offer)
     return Proposal(study, campaign, chosen, excluded, quoted)
 
 
@@ -112,7 +117,7 @@ def set_task(campaign: Campaign, quoted: Quote) -> None:
     campaign.per_annotator = study.plan["options"]["per_annotator"] or share
 
 
-def _for_files(campaign: Campaign, terms: Terms, items: int) -> None:
+def _for_files(campaign: Campaign, terms: Terms, items: int, chosen: list[Check]) -> None:
     if campaign.environment != "live":
         raise InputError(f"Files have no {campaign.environment} mode. To try one, just export it.")
     if terms.cap or terms.hourly or terms.reward:
@@ -126,6 +131,12 @@ def _for_files(campaign: Campaign, terms: Terms, items: int) -> None:
     campaign.most_places = 2**31 - 1
     limit = study.plan["options"]["per_annotator"]
     campaign.per_annotator = limit or math.ceil((terms.share or 1) * carrying.items_to_buy(study))
+    if terms.layout == "yahoo":
+        yahoo_rows.check_fits(study, chosen)
+    else:
+        page = largest_page(campaign, campaign.size, chosen, BATCH_HAND_OFF)
+        # A batch file's cells spell their line breaks out.
+        mturk_xml.check_size(mturk_xml.html_question(page.replace("\n", "&#10;")))
 
 
 def _is_batched(market: Marketplace, terms: Terms, *, must_work: bool) -> bool:
@@ -145,16 +156,6 @@ def _is_batched(market: Marketplace, terms: Terms, *, must_work: bool) -> bool:
             "TACOMET_PUBLIC_URL to the server's public https address, or try practice mode."
         )
     return False
-
-
-def _largest_posting(campaign: Campaign, quoted: Quote) -> Posting:
-    shown, numbers = quoted.size + quoted.checks, []
-    if campaign.batched:
-        longest = campaign.study.items.order_by(Length(Cast("content", TextField())).desc())
-        numbers = (list(longest.values_list("number", flat=True)[:shown]) * shown)[:shown]
-    posting = places.new_posting(campaign, 0, numbers, places=1)
-    posting.shown = shown
-    return posting
 
 
 def check_affordable(campaign: Campaign, quoted: Quote) -> None:

@@ -103,9 +103,7 @@ def quote(
             raise
         account, connected = Account("USD", 0, rules.usual_fee_rate), False
         warnings.append(f"assumed USD and a fee of {rules.usual_fee_rate:.1%}. {error}")
-    limit = study.plan["options"]["per_annotator"] or items
-    usual_size = min(rules.items_per_task, math.ceil(_LONGEST_USUAL_TASK / assumed_seconds(study)))
-    size = min(terms.items_per_task or usual_size, items, limit)
+    size = task_size(study, market, terms, items)
     practice = check_uses.count("qualification")
     checks = checks_in_a_task(size, len(check_uses) - practice, terms.check_every or USUAL_EVERY)
     assumed = terms.seconds_per_item or assumed_seconds(study)
@@ -123,6 +121,12 @@ def quote(
         *(rules.title, account, connected, items, items * quota, size, checks, tasks),
         *(seconds, overhead, reward, cost, warnings),
     )
+
+
+def task_size(study: Study, market: Marketplace, terms: Terms, items: int) -> int:
+    limit = study.plan["options"]["per_annotator"] or items
+    usual = math.ceil(_LONGEST_USUAL_TASK / assumed_seconds(study))
+    return min(terms.items_per_task or min(market.rules.items_per_task, usual), items, limit)
 
 
 def _reward(

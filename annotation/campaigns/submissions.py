@@ -136,11 +136,10 @@ def _replies(
 ) -> Iterator[tuple[int, Reply | str]]:
     """Each item's reply, or what it was reported as. One that cannot be read is left out."""
     for slot, number in enumerate(posting.items, start=1):
-        report = submission.fields.get(f"report_{slot}", "").casefold()
+        if (report := submission.fields.get(f"report_{slot}", "").casefold()) in REPORTS:
+            yield number, report
+            continue
         try:
-            yield (
-                number,
-                report if report in REPORTS else read_reply(task, submission.fields, f"_{slot}"),
-            )
+            yield number, read_reply(task, submission.fields, f"_{slot}", final=True)
         except UnusableReply:
             continue

@@ -1,6 +1,7 @@
 """A study's items as rows of Yahoo's task file, and the replies to them as form fields."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from annotation.models import Item, Study
@@ -9,7 +10,7 @@ from annotation.questions import labelled, task_of
 from annotation.wording import interface_words
 from tacomet.batches import yahoo
 from tacomet.errors import InputError, counted, quoted
-from tacomet.gold import expectations
+from tacomet.gold import Check, expectations
 from tacomet.judgements import FIRST, SECOND, TIE
 from tacomet.questions import Question
 from tacomet.tasks import Task
@@ -62,13 +63,29 @@ def _marks(task: Task, expected: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield question.name, _choices(question)[str(right["low"])]
 
 
-def check_fits(study: Study) -> None:
+def check_fits(study: Study, checks: Sequence[Check]) -> None:
     """Before the launch, since a study cannot change its channel afterwards."""
     items = study.items.filter(quota__gt=0).values_list("number", "content").iterator(10_000)
+    rows = chain(
+        (row_for(study, f"item{number}", content) for number, content in items),
+        (
+            row_for(study, f"check{at}", check.content, marks)
+            for at, check in enumerate(checks, start=1)
+            if check.use != "qualification"
+            and (marks := dict(_marks(task_of(study), check.expected)))
+        ),
+    )
     try:
-        yahoo.check_questions(row_for(study, f"item{n}", content) for n, content in items)
+        yahoo.check_questions(rows)
     except InputError as error:
         raise InputError(f"layout: Yahoo's file cannot hold this study: {error}") from None
+
+
+def items_in_a_file(study: Study, contents: Iterable[Mapping[str, str]]) -> int:
+    """How many of these one file holds, beside the checks."""
+    checks = list(check_rows(study, []))
+    items = (row_for(study, f"item{at}", content) for at, content in enumerate(contents))
+    return yahoo.how_many_fit(chain(checks, items)) - len(checks)
 
 
 def field_counts(task: Task) -> tuple[int, int]:

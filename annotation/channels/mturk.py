@@ -80,11 +80,7 @@ class MTurk(m.Marketplace):
         return reward + fee_on(reward, _FEE * (2 if places >= _MANY_PLACES else 1))
 
     def check(self, offer: m.Offer) -> None:
-        if len(_question(offer).encode()) > mturk_xml.LARGEST_QUESTION_BYTES:
-            raise InputError(
-                "items_per_task: the page would pass MTurk's 64 KB; ask for fewer or, "
-                "if the texts are long, use a hosted page"
-            )
+        mturk_xml.check_size(_question(offer))
         if len(offer.eligibility.countries) > 30:
             raise InputError("countries: MTurk takes at most 30")
 

@@ -1,13 +1,17 @@
 """MTurk's XML: the two kinds of question, and an assignment's answers."""
 
 import re
+import sys
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
+
+from tacomet.errors import InputError
 
 LARGEST_QUESTION_BYTES = 65_535
 _SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PAST_THE_BMP = re.compile("[\U00010000-\U0010ffff]")  # MTurk refuses these
+_REFERENCES = re.compile("(?:&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});)+")
 
 
 def external_question(url: str) -> str:
@@ -17,8 +21,12 @@ def external_question(url: str) -> str:
     )
 
 
+def within_the_bmp(page: str) -> str:
+    return _PAST_THE_BMP.sub(lambda found: f"&#{ord(found[0])};", page)
+
+
 def html_question(page: str) -> str:
-    page = _PAST_THE_BMP.sub(lambda found: f"&#{ord(found[0])};", _NOT_XML.sub("", page))
+    page = within_the_bmp(_NOT_XML.sub("", page))
     return (
         f'<HTMLQuestion xmlns="{_SCHEMAS}2011-11-11/HTMLQuestion.xsd"><HTMLContent>'
         f"<![CDATA[{page.replace(']]>', ']]]]><![CDATA[>')}]]>"
@@ -26,10 +34,27 @@ def html_question(page: str) -> str:
     )
 
 
+def check_size(question: str) -> None:
+    if len(question.encode()) > LARGEST_QUESTION_BYTES:
+        raise InputError(
+            "items_per_task: the page would pass MTurk's 64 KB; ask for fewer or, "
+            "if the texts are long, use a hosted page"
+        )
+
+
+def _allowed_references(run: re.Match[str]) -> str:
+    """Free text can hold a control character, or an emoji as two halves, and XML allows neither."""
+    codes = [int(n[1:], 16) if n[0] == "x" else int(n) for n in re.findall(r"#(\w+)", run[0])]
+    halves = "".join(chr(code) for code in codes if code <= sys.maxunicode)
+    text = halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+    return "".join(f"&#{ord(character)};" for character in _NOT_XML.sub("", text))
+
+
 def answer_fields(xml: str | None) -> dict[str, str]:
     """An empty or damaged answer has no fields, and its task is then held for review."""
+    xml = _REFERENCES.sub(_allowed_references, _NOT_XML.sub("", xml or ""))
     try:
-        answers = ElementTree.fromstring(_NOT_XML.sub("", xml or "")).iterfind("{*}Answer")
+        answers = ElementTree.fromstring(xml).iterfind("{*}Answer")
     except ElementTree.ParseError:
         return {}
     return {

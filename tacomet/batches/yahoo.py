@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import accumulate, count, islice
 from typing import IO, NamedTuple
 
 from tacomet.batches.columns import (
@@ -25,6 +25,8 @@ MOST_CHARACTERS = 10_000  # in one question
 MOST_BYTES = 90_000_000
 NUMBER_BOX, TEXT_BOX = "数値 (number)", "記述 (text)"  # a field with an empty cell may not be shown
 
+_LONGEST_ID = 20
+_SPARE_BYTES = 200  # in a row: for a longer id, a template's further columns, and the header
 _ID, _FLAG = "設問ID(半角英数字20文字以内)", "チェック設問有無(0:無 1:有)"
 _RADIO, _TEXT = "ラジオボタン", "テキスト(ボックス|エリア|フィールド|入力)"
 _LABEL = r"^f\d+ラベル"
@@ -85,11 +87,27 @@ def write_tasks(file: IO[bytes], questions: Sequence[Question], template: TableF
 
 
 def check_questions(questions: Iterable[Question]) -> None:
-    """Refuse any that no file could hold."""
+    """Refuse any that no file could hold, whatever id it is given there."""
+    for question, row in _default_rows(questions):
+        if (length := sum(map(len, row)) - len(question.id) + _LONGEST_ID) > MOST_CHARACTERS:
+            raise InputError(f"question {quoted(question.id)}: {_too_long(length)}")
+
+
+def how_many_fit(questions: Iterable[Question]) -> int:
+    """In one file, from the first on."""
+    sizes = (len("\t".join(row).encode()) + _SPARE_BYTES for _, row in _default_rows(questions))
+    return sum(total <= MOST_BYTES for total in accumulate(islice(sizes, MOST_ROWS)))
+
+
+def _default_rows(questions: Iterable[Question]) -> Iterator[tuple[Question, list[str]]]:
     design = None
     for question in questions:
         design = design or _Design(None, question.parts)
-        next(design.rows([question]))
+        yield question, next(design.rows([question]))
+
+
+def _too_long(length: int) -> str:
+    return f"it has {length:,} characters; Yahoo takes {MOST_CHARACTERS:,}"
 
 
 def as_shown(text: str) -> str:
@@ -204,7 +222,7 @@ class _Design:
             cells |= {place.radio: "@".join(choices), place.box: part.box}
         row = [cells.get(name, "") for name in self.header]
         if (length := sum(map(len, row))) > MOST_CHARACTERS:
-            raise InputError(f"it has {length:,} characters; Yahoo takes {MOST_CHARACTERS:,}")
+            raise InputError(_too_long(length))
         return row
 
 
