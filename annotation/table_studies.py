@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePath
@@ -13,6 +14,7 @@ from annotation import carrying
 from annotation.building import new_invite_token
 from annotation.making import CreatedStudy, Entry, groups_to_judge, make_study
 from annotation.models import Study, TableRow
+from annotation.questions import assumed_seconds
 from annotation.wording import task_words
 from tacomet.errors import InputError, quoted
 from tacomet.judgements import Row
@@ -24,6 +26,7 @@ from tacomet.tasks import Written
 from worker.bulk import insert_rows
 
 TABLE = "table"  # the `task` of every such study
+_LONGEST_LEASE = 1440  # minutes
 _FACTS = ("system", "item_number", "group", "rival", "given_seconds", "facets", "metrics")
 
 
@@ -58,6 +61,10 @@ def create_table_study(
             item_characters=round(fmean(lengths)),
         ),
     )
+    if "lease_minutes" not in options.model_fields_set:
+        # Or a careful reader would lose their place, and their answer with it.
+        ample = min(math.ceil(3 * assumed_seconds(draft) / 60), _LONGEST_LEASE)
+        draft.plan["options"]["lease_minutes"] = max(options.lease_minutes, ample)
 
     def write_sources(numbers: list[int | None]) -> None:
         rows = (
