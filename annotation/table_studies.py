@@ -61,7 +61,7 @@ def create_table_study(
             item_characters=round(fmean(lengths)),
         ),
     )
-    if "lease_minutes" not in options.model_fields_set:
+    if "lease_minutes" not in options.changed():  # a form sends the default too
         # Or a careful reader would lose their place, and their answer with it.
         ample = min(math.ceil(3 * assumed_seconds(draft) / 60), _LONGEST_LEASE)
         draft.plan["options"]["lease_minutes"] = max(options.lease_minutes, ample)

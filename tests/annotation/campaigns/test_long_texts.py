@@ -105,7 +105,7 @@ def test_what_can_no_longer_be_put_right_does_not_lose_an_items_other_answers(pr
 
 @pytest.mark.parametrize(
     ("length", "options", "minutes"),
-    [(100, {}, 10), (24_000, {}, 61), (24_000, {"lease_minutes": 10}, 10)],
+    [(100, {}, 10), (24_000, {"lease_minutes": 10}, 61), (24_000, {"lease_minutes": 15}, 15)],
 )
 def test_a_long_item_is_held_for_long_enough_to_read_it(project, length, options, minutes):
     study = table_study(project, "yes-no", rows=rows_of("a" * length), **options)
