@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from pydantic import Field
 
@@ -11,6 +13,13 @@ from tacomet.options import StudyOptions
 from tacomet.questions import KINDS
 from tacomet.tables import TableFile, check_size
 from tacomet.task_files import QuickTask, read_task
+
+
+def _study_options(given: dict[str, Any]) -> StudyOptions:
+    """The form comes with `answers` filled in, which must not clash with a reused study's."""
+    if given.get("reuse") and given["answers"] == StudyOptions().answers:
+        given = given | {"answers": None}
+    return StudyOptions.checked(given)
 
 
 class StudyForm(StepForm):
@@ -36,7 +45,7 @@ class StudyForm(StepForm):
 
     def start(self) -> Study:
         given = self.cleaned_data
-        options = StudyOptions.checked(self.given_options())
+        options = _study_options(self.given_options())
         created = create_study(
             list(given["generations"]), given["task"], options, name=given["name"]
         )
@@ -81,7 +90,7 @@ class TableStudyForm(StepForm):
         quick = QuickTask.checked({key: given.pop(key, None) for key in QuickTask.model_fields})
         task = read_task(kind or TableFile(upload.name, upload.read()), quick)
         created = create_table_study(
-            *(self.project, self.uploaded_table(), task, StudyOptions.checked(given)),
+            *(self.project, self.uploaded_table(), task, _study_options(given)),
             name=self.cleaned_data["name"],
         )
         self.warnings = tuple(created.warnings)

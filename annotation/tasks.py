@@ -68,7 +68,7 @@ def read_reply(
     for question in task.questions:
         prefix, name = task.prefix(question), question.name
         given = _Given(*(form.get(f"{prefix}{field}{suffix}", "").strip() for field in FIELDS))
-        if question.optional and not any(given):
+        if question.optional and not any(given._replace(unit="")):  # a unit cannot be unticked
             continue
         if final:
             given = given._replace(written=_written(given)[:LONGEST_TEXT])

@@ -162,3 +162,10 @@ def test_simulated_answers_and_people_s_never_meet(first):
     assert (len(carried), {answer.source for answer in carried}) == (60, {stand_in.name})
     with pytest.raises(InputError, match="are simulated"):
         reusing(stand_in, "third")
+
+
+def test_the_form_takes_the_number_of_answers_from_the_reused_study(first, researcher):
+    new = system(first.project, "new", made_up_rows(12, writer="n"))
+    form = {"name": "next", "task": "validity", "generations": new.pk, "reuse": "first"}
+    researcher.post("/studies/new/", form | {"answers": 5})
+    assert Study.objects.get(name="next").plan["options"]["answers"] == 2

@@ -97,3 +97,19 @@ def test_the_majority_to_beat_draws_lots_for_a_tie():
     ballots = Ballots(np.repeat([0, 1], 4), np.tile(np.arange(4), 2), answers, 2, 2)
     first, at_random = majority_accuracies(ballots, np.array([1, 0]), 2)
     assert (first, at_random) == (0.75, pytest.approx((0.75 + 1) / 2, abs=0.03))
+
+
+def test_a_careless_first_annotator_is_not_believed_over_a_good_second():
+    crowd, truth = simulate("spammers", "panel by annotator", 102)
+    assert (crowd.answers[crowd.annotators == 0] == truth).mean() < 0.5
+    assert (replay_strong(crowd, 5).labels == truth).mean() > 0.93
+
+
+def test_a_crowd_that_leans_to_one_answer_keeps_its_accuracy_in_any_order(public_data):
+    ballots, truth = with_truth("duck")
+    random, gains = np.random.default_rng(7), []
+    for _ in range(12):
+        shuffled = ballots.at(random.permutation(len(ballots.items)))
+        majority, _ = majority_accuracies(shuffled, truth, 5, most_draws=1)
+        gains.append(np.mean(replay_strong(shuffled, 5).labels == truth) - majority)
+    assert np.mean(gains) >= -0.03  # the target, and the chance of so few orders
