@@ -74,7 +74,12 @@ def statistics_of(coded: Coded) -> list[Statistic]:
         meaning = f"Each figure of {name} is the share of rows with that most common answer."
         return [
             Statistic(
-                key := f"{name}: {level}", key, "share", meaning, partial(_share, at), span=(0, 1)
+                f"{name}: {level}",
+                f"{name} ({level})",
+                "share",
+                meaning,
+                partial(_share, at),
+                span=(0, 1),
             )
             for at, level in enumerate(coded.classes)
         ]
@@ -95,8 +100,8 @@ def statistics_of(coded: Coded) -> list[Statistic]:
             "half. Strength is Bradley-Terry's: a difference is the log odds of being preferred."
         )
         return [
-            Statistic(wins, wins, "share", meaning, win_share, tested=False),
-            Statistic(strength, strength, "plain", meaning),
+            Statistic(wins, f"{name} (wins)", "share", meaning, win_share, tested=False),
+            Statistic(strength, f"{name} (strength)", "plain", meaning),
         ]
     if np.isnan(coded.given).all() and name != "interval":
         meaning = f"{name} is the geometric mean over rows of the mean answer."

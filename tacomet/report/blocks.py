@@ -6,10 +6,7 @@ from typing import NamedTuple
 from tacomet.intervals import SECONDS_IN
 from tacomet.stats.figure import Bounds, Figure, decimal
 
-_APPROXIMATE = (
-    "An interval marked ~ is approximate. Raw Pearson hangs on a few huge answers, and any figure "
-    "can rest on too few groups or on a few extreme rows."
-)
+_APPROXIMATE = "An interval marked ~ is approximate: few groups or a few extreme values decide it."
 _UNITS = {"month": "mo", "day": "d", "hour": "h", "minute": "min", "second": "s"}
 
 
