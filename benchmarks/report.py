@@ -13,19 +13,21 @@ from typing import Any
 import httpx
 import numpy as np
 from commands import timed
-from harness import arguments, compare, read_split, show
+from harness import arguments, compare, isolated, read_split, show
 from installation import COMMAND, Installation, installation
 from scipy import stats
 from simulated_studies import Outputs, People, study
 
 from tacomet.analysis.question import Analysis
+from tacomet.report.evidence import Evidence
+from tacomet.report.files import render
+from tacomet.report.results import results_of
 from tacomet.stats.bootstrap import DRAWS
 
 SYSTEMS = [f"system-{number}" for number in range(1, 7)]
 
 
-def fill(lab: Installation, data: Path, *, copies: int, scored: bool) -> None:
-    """With `copies`, each head is there that many times."""
+def fill(lab: Installation, data: Path, *, scored: bool) -> None:
     rows = read_split(data, "test")
     for shift, name in enumerate(["references", *SYSTEMS]):
         with (lab.folder / f"{name}.csv").open("w", newline="") as file:
@@ -33,12 +35,11 @@ def fill(lab: Installation, data: Path, *, copies: int, scored: bool) -> None:
             writer.writerow(["head", "relation", "time", "tail"])
             writer.writerows(
                 [
-                    f"{row.head} {copy or ''}",
+                    row.head,
                     row.relation,
                     row.time,
                     f"{rows[at - shift].tail} {shift}.{at}",
                 ]
-                for copy in range(copies)
                 for at, row in enumerate(rows)
             )
     lab.call("data", "import", "references.csv", "--name", "data", "--split", "test")
@@ -101,18 +102,33 @@ def scipys(heads: int) -> tuple[float, Any]:
     return time.perf_counter() - started, np.transpose(found)
 
 
+def from_evidence(heads: int) -> tuple[float, Any]:
+    rng = np.random.default_rng(0)
+    outputs, people = (
+        Outputs.drawn(rng, heads, dict.fromkeys(SYSTEMS, 0.8)),
+        People.drawn(rng, 200, 6),
+    )
+    studies = [study(rng, question, outputs, people) for question in ("interval", "validity")]
+    started = time.perf_counter()
+    render(results_of(Evidence("", [], studies)), ".html")
+    return time.perf_counter() - started, None
+
+
 def main() -> None:
     given = arguments(__doc__).parse_args()
-    rounds, results = 1 if given.quick else 3, {}
+    rounds, results = 1 if given.quick else 5, {}
     for heads in (200,) if given.quick else (200, 2000):
         sides = partial(ours, heads), partial(scipys, heads)
         figures, *found = compare(*sides, units=DRAWS, rounds=rounds)
         figures["spearman_intervals"] = [np.round(each[1], 3).tolist() for each in found]
         results[f"Three correlations' intervals, {heads:,} heads, draws"] = figures
-    for copies in (1,) if given.quick else (1, 10):
-        with installation() as lab:
-            fill(lab, given.data, copies=copies, scored=copies == 1 and not given.quick)
-            results[f"Six systems of {1088 * copies:,} items"] = whole_report(lab, rounds)
+    for heads in (181,) if given.quick else (181, 1810):
+        run = isolated(partial(from_evidence, heads))
+        title = f"HTML from evidence, six systems of {6 * heads:,} items"
+        results[title] = {"seconds": round(run.seconds, 2), "peak_mb": run.peak_mb}
+    with installation() as lab:
+        fill(lab, given.data, scored=not given.quick)
+        results["Six systems of 1,088 items"] = whole_report(lab, rounds)
     show(results, as_json=given.json)
 
 
