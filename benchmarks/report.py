@@ -61,8 +61,8 @@ def whole_report(lab: Installation, rounds: int) -> dict[str, Any]:
         runs = [timed(lab, *command, *extra) for _ in range(rounds)]
         figures[name] = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
     figures["rebuild"] = timed(lab, COMMAND, "rebuild", "report.zip", "--out", "again.html")
-    with lab.serving() as link, httpx.Client(follow_redirects=True, timeout=300) as browser:
-        page = browser.post(link).url.join("/reports/1/rehearsal/")
+    with lab.serving() as link, httpx.Client(timeout=300, trust_env=False) as browser:
+        page = browser.get(link).url.join("/reports/1/rehearsal/")
         loads = [
             browser.get(page).raise_for_status().elapsed.total_seconds() for _ in range(rounds)
         ]

@@ -1,7 +1,5 @@
 """What a command prints: text for people, or one JSON object."""
 
-import atexit
-import gc
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -37,7 +35,6 @@ def prints(command: Callable[..., Said]) -> Callable[..., None]:
             click.echo(f"Warning: {warning}", err=True)
         facts = said.facts | {"warnings": list(said.warnings)}
         click.echo(json.dumps(facts, allow_nan=False) if as_json else said.text)
-        atexit.register(gc.freeze)  # or Python searches everything for garbage on its way out
 
     return run
 
