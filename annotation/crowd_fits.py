@@ -85,7 +85,7 @@ def refit_if_stale(study: Study) -> None:
         (item, annotator, values_by_question(scales, value))
         for item, annotator, value in counted.values_list("item", "annotator", "value")
     ]
-    unsettled = study.items.to_buy().filter(settled_as=None).exclude(counted=most)
+    unsettled = study.items.to_buy().filter(settled_as__isnull=True).exclude(counted=most)
     open_items = list(unsettled.values_list("pk", flat=True))
     crowds: dict[str, Any] = {}
     for name, classes in classes_of(study).items():

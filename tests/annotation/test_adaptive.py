@@ -1,5 +1,6 @@
 import random
 from collections import Counter, defaultdict
+from unittest.mock import Mock
 
 import pytest
 from django.db import transaction
@@ -12,6 +13,7 @@ from annotation.pool import Shown, locked_pool
 from annotation.selectors import status_of
 from annotation.tasks import Reply
 from tacomet.errors import InputError
+from tacomet.stats.adaptive import fit_crowd
 from tacomet.stats.labels import majority_label
 from tests.annotation.test_pool import ask, lapse
 from tests.support.any_task import QUESTIONS, outputs, person_for, table_study, visit, work_through
@@ -201,3 +203,12 @@ def check_quotas(study, form):
         else:
             assert item.quota >= 2
             assert not item.settled_as or item.counted == item.quota
+
+
+def test_a_live_fit_knows_which_items_are_still_open(project, monkeypatch):
+    study = open_study([system(project, "a", made_up_rows(4))], "validity", adaptive="strong")
+    work(study, "first", lambda _: YES)
+    fit = Mock(wraps=fit_crowd)
+    monkeypatch.setattr("tacomet.stats.adaptive.fit_crowd", fit)
+    crowd_fits.refit_if_stale(study)
+    assert len(fit.call_args.kwargs["open_items"]) == 12

@@ -24,6 +24,7 @@ def second(request):
     return study
 
 
+@pytest.mark.django_db(transaction=True)  # or the job's heartbeat waits for the test's lock
 @pytest.mark.parametrize(("form", "fewest"), [("exact", 3), ("strong", 2)])
 def test_a_rehearsal_goes_on_until_every_item_is_settled(project, form, fewest):
     study = open_study([system(project, "a", made_up_rows(15))], "validity", adaptive=form)

@@ -13,7 +13,7 @@ from tacomet.task_files import TaskFile
 from tests.support.samples import table
 from tests.support.visitor import Visitor
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "tasks"
 QUESTIONS = {
     "yes-no": {"name": "true"},
     "choice": {"name": "tone", "options": ["Calm", "Angry", "<b>Both</b>"]},

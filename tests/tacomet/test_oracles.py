@@ -51,8 +51,8 @@ def test_agreement_is_undefined_when_everyone_says_one_thing(which):
     assert np.isnan(coefficient(which, [[2, 2], [2, 2, 2], [5]]))
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
-def test_holm_is_statsmodels(p_values):
+def test_holm_is_statsmodels():  # in one call, since each of statsmodels' collects all garbage
+    p_values = [*np.random.default_rng(0).random(30) ** 4, 0.004, 0.004, 0, 1]
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
