@@ -7,21 +7,19 @@ model.save(Path("my-model"))
 
 import math
 import random
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import torch
 
 from models_ml import hardware
 from models_ml.causal import CausalModel, Example
-from models_ml.checkpoints import Checkpoint, State
+from models_ml.checkpoints import Checkpoint
+from models_ml.descent import Course, descend, parameter_groups
 from models_ml.scoring import log_likelihoods, passes, tail_log_probs
 from models_ml.team import Team
 from models_ml.trainable import trainable
-from tacomet.errors import TacometError
 from tacomet.options import TrainOptions
 from tacomet.progress import Progress, Unwatched
 from tacomet.quadruples import Quadruple
@@ -29,7 +27,6 @@ from tacomet.time_scale import BANDS, at_step, nearest
 from tacomet.training_rows import choose_rows
 
 _ROWS_KEPT_TOGETHER = 6  # of one head; more would leave a batch with too few different heads
-_LARGEST_GRADIENT_NORM = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,8 +62,9 @@ def finetune(
         f"{'packed as prefix trees' if packed else 'in plain rows (this model cannot be packed)'}."
     )
 
-    def backpropagate(batch: list[Example]) -> float:
+    def backpropagate(indices: list[int]) -> float:
         """Leave the gradient of the batch's mean loss per target token, and return that loss."""
+        batch = [example for index in indices for example in lessons[index]]
         targets = sum(example.tail_length for example in batch)
         total = torch.zeros((), device=device)
         for part in passes(model, team.share(batch), options.micro_batch):
@@ -78,39 +76,19 @@ def finetune(
 
     with trainable(model.network, options, bf16=bf16) as trained:
         model.network.to(device).train()
-        optimizer = _optimizer(list(trained.values()), options)
-        step, seconds, loss = 0, 0.0, math.nan
-        if saved := checkpoint.load():
-            model.network.load_state_dict(saved.pop("network"), strict=False)
-            optimizer.load_state_dict(saved.pop("optimizer"))
-            step, seconds, loss = saved["step"], saved["seconds"], saved["loss"]
-            progress.log(f"Resumed from the checkpoint at step {step:,}.")
-        started = time.perf_counter() - seconds
-
-        def state() -> State:
-            weights = {"network": trained, "optimizer": optimizer.state_dict()}
-            return weights | {"step": step, "seconds": time.perf_counter() - started, "loss": loss}
-
-        progress.advance("Finetuning", step, steps)
-        with checkpoint.saving(state) as save_if_due:
-            for batch in islice(batches(rows, options), step, None):
-                # Seeded by step, so dropout does not depend on where a run was resumed.
-                seed = random.Random(f"{options.seed} step {step}").getrandbits(32)
-                torch.manual_seed(seed + team.rank)
-                loss = backpropagate([example for index in batch for example in lessons[index]])
-                if not math.isfinite(loss):
-                    raise TacometError(
-                        f"The loss diverged at step {step + 1}. Lower the learning rate."
-                    )
-                torch.nn.utils.clip_grad_norm_(trained.values(), _LARGEST_GRADIENT_NORM)
-                for group in optimizer.param_groups:
-                    group["lr"] = options.learning_rate * (1 - step / steps)
-                optimizer.step()
-                optimizer.zero_grad()
-                step += 1
-                progress.advance("Finetuning", step, steps, loss=loss)
-                save_if_due()
-        seconds, validation_loss = time.perf_counter() - started, None
+        groups = parameter_groups(
+            {options.learning_rate: [*trained.values()]}, options.weight_decay
+        )
+        seconds, loss = descend(
+            model.network,
+            torch.optim.AdamW(groups, fused=True),
+            batches(rows, options),
+            backpropagate,
+            Course(phase="Finetuning", steps=steps, seed=options.seed, rank=team.rank),
+            progress,
+            checkpoint,
+        )
+        validation_loss = None
         model.network.eval()
         if checks and team.rank == 0:
             with autocast:
@@ -154,13 +132,3 @@ def batches(rows: Sequence[Quadruple], options: TrainOptions) -> Iterator[list[i
 
 def _chunks(indices: list[int], size: int) -> list[list[int]]:
     return [indices[start : start + size] for start in range(0, len(indices), size)]
-
-
-def _optimizer(parameters: list[torch.nn.Parameter], options: TrainOptions) -> torch.optim.AdamW:
-    matrices = [p for p in parameters if p.ndim > 1]
-    others = [p for p in parameters if p.ndim <= 1]
-    groups = [
-        {"params": matrices, "weight_decay": options.weight_decay},
-        {"params": others, "weight_decay": 0.0},
-    ]
-    return torch.optim.AdamW(groups, lr=options.learning_rate, fused=True)

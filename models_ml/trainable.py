@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel
 
+from models_ml.descent import trained_weights
 from tacomet.errors import InputError
 from tacomet.options import TrainOptions
 
@@ -24,7 +25,7 @@ def trainable(
             raise InputError("gradient_checkpointing: this architecture does not have it")
         network.activation_checkpointing_enable()
     adapted = options.lora_rank and _with_lora(network, options.lora_rank, options.seed, bf16=bf16)
-    yield {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+    yield trained_weights(network)
     if options.gradient_checkpointing:
         network.activation_checkpointing_disable()
     if adapted:
