@@ -18,7 +18,7 @@ _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 def json_records(text: str, columns: Sequence[Column], unnest: Unnest | None) -> Iterator[Record]:
     """A record's number is the line on which its object starts."""
     positions_for = lru_cache(maxsize=64)(lambda names: locate(names, columns))
-    for number, value in _objects(text):
+    for number, value in json_objects(text):
         try:
             if isinstance(value, InputError):
                 raise value
@@ -32,18 +32,19 @@ def json_records(text: str, columns: Sequence[Column], unnest: Unnest | None) ->
 
 def json_header(text: str) -> list[str]:
     """Every key that any object has, in the order in which they first appear."""
-    objects = (value for _, value in _objects(text) if isinstance(value, dict))
+    objects = (value for _, value in json_objects(text) if isinstance(value, dict))
     return list(dict.fromkeys(key.strip() for value in objects for key in value))
 
 
 def first_keys(start: str) -> list[str]:
     """The keys of the first object, from a file's beginning."""
-    _, value = next(_objects(start), (0, None))
+    _, value = next(json_objects(start), (0, None))
     return list(value) if isinstance(value, dict) else []
 
 
-def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
-    # Numbers stay as written. pandas writes an empty cell as NaN.
+def json_objects(text: str) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
+    """Each object with the line on which it starts. Numbers stay as written, as text."""
+    # pandas writes an empty cell as NaN.
     decoder = json.JSONDecoder(
         parse_int=str,
         parse_float=str,

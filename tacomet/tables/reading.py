@@ -24,7 +24,7 @@ _ENCODINGS = (
 )
 PROBLEMS_SHOWN = 20
 _FIRST_OBJECT_CHARACTERS = 2**20
-_DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
+DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\{\s*\}|\]\s*$)|\s*\{[^\n]*\}\s*$', re.MULTILINE)
 
@@ -98,7 +98,7 @@ def read_table[T](
     except InputError as error:
         problems.append(str(error))
     except UnicodeDecodeError:
-        problems.append(_DAMAGED)
+        problems.append(DAMAGED)
     if problems or not rows:
         lines = problems or ["there are no rows"]
         raise InputError("\n".join(f"{file.name}: {line}" for line in lines))
@@ -121,7 +121,7 @@ def read_header(file: TableFile, landmarks: Sequence[Column]) -> list[str]:
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{file.name}: {_DAMAGED}") from None
+        raise InputError(f"{file.name}: {DAMAGED}") from None
     return [name for name in names if name]
 
 

@@ -1,0 +1,1 @@
+"""The networks that answer TRIP pairs. `systems` is the way in."""

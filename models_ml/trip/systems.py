@@ -1,0 +1,82 @@
+"""Training any variant, and predicting with it.
+
+A system is a module with two functions:
+
+    train(examples, options, base, folder, progress, checkpoint) -> facts worth recording, or None
+    predict(folder, problems, progress) -> list[Prediction]
+
+`base` is what `from_pretrained` takes, or None for a variant that takes none. `folder` exists, and
+must afterwards hold all that `predict` needs. The wikihow variant's `train` also gets the keyword
+`wikihow`, a TableFile. A pair's answer must not depend on the other pairs.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from models_ml.checkpoints import Checkpoint
+from tacomet.progress import Progress, Unwatched
+from tacomet.tables import TableFile
+from tacomet.trip import Example, Prediction, Problem, TripOptions, trip_options
+
+_MODULES = {
+    "joint": "models_ml.trip.joint",
+    "tiered": "models_ml.trip.tiered",
+    "comet": "models_ml.trip.comet",
+    "wikihow": "models_ml.trip.wikihow",
+    "entnet": "models_ml.trip.entnet",
+    "entnet-shared": "models_ml.trip.entnet",
+}
+_MANIFEST = "trip.json"
+
+
+def train(
+    examples: Sequence[Example],
+    options: TripOptions,
+    base: str | None,
+    folder: Path,
+    progress: Progress | None = None,
+    checkpoint: Checkpoint | None = None,
+    *,
+    wikihow: TableFile | None = None,
+) -> Mapping[str, Any]:
+    ordered = []
+    for example in examples:
+        problem, swapped = _canonical(example.problem)
+        ordered.append(replace(example.swapped() if swapped else example, problem=problem))
+    folder.mkdir(parents=True, exist_ok=True)
+    extra = {"wikihow": wikihow} if wikihow else {}
+    facts = import_module(_MODULES[options.variant]).train(
+        ordered, options, base, folder, progress or Unwatched(), checkpoint or Checkpoint(), **extra
+    )
+    manifest = {"variant": options.variant, "options": options.model_dump()}
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2))
+    return facts or {}
+
+
+def saved_options(folder: Path) -> TripOptions:
+    """The settings with which the model in `folder` was trained."""
+    manifest = json.loads((folder / _MANIFEST).read_text())
+    return trip_options(manifest["variant"], manifest["options"])
+
+
+def predict(
+    folder: Path, problems: Sequence[Problem], progress: Progress | None = None
+) -> list[Prediction]:
+    ordered = [_canonical(problem) for problem in problems]
+    predictions: list[Prediction] = import_module(_MODULES[saved_options(folder).variant]).predict(
+        folder, [problem for problem, _ in ordered], progress or Unwatched()
+    )
+    return [
+        replace(prediction, label=1 - prediction.label) if swapped else prediction
+        for prediction, (_, swapped) in zip(predictions, ordered, strict=True)
+    ]
+
+
+def _canonical(problem: Problem) -> tuple[Problem, bool]:
+    """The same problem whichever way a file orders it, and whether its stories were swapped."""
+    one, other = (story.tidied() for story in problem.stories)
+    return Problem((min(one, other), max(one, other))), other < one

@@ -1,0 +1,76 @@
+"""Reading the JSON objects of a file, with every fault tied to its row."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from tacomet.errors import InputError, quoted
+from tacomet.tables import TableFile, checked_cells
+from tacomet.tables.json_lines import json_objects
+from tacomet.tables.reading import DAMAGED, PROBLEMS_SHOWN, is_json
+
+MOST_PAIRS = 100_000
+_LONGEST_ID = 200
+
+Located = tuple[str, Any]  # where in the file, and what is there
+
+
+def objects_of(file: TableFile) -> Iterator[Located]:
+    if not file.data.strip():
+        return
+    if file.sheets or not is_json(file):
+        raise InputError("this is not JSON: it should hold one object a line")
+    for line, value in json_objects(file.open_text().read()):
+        yield f"row {line}", value
+
+
+def parse_each[T](
+    file: TableFile, records: Iterable[Located], parse: Callable[[str, dict[str, Any]], T]
+) -> list[T]:
+    """All of the records, or an error that names those at fault."""
+    parsed: list[T] = []
+    problems: list[str] = []
+    try:
+        for place, record in records:
+            try:
+                if not isinstance(record, dict):
+                    raise InputError("this is not a JSON object")
+                parsed.append(parse(place, record))
+            except InputError as error:
+                problems.append(f"{place}: {error}")
+            if len(problems) == PROBLEMS_SHOWN:
+                raise InputError(f"stopped after {PROBLEMS_SHOWN} problems; there may be more")
+            if len(parsed) > MOST_PAIRS:
+                raise InputError(f"there are more pairs than the limit of {MOST_PAIRS:,}")
+    except InputError as error:
+        problems.append(str(error))
+    except UnicodeDecodeError:
+        problems.append(DAMAGED)
+    if problems or not parsed:
+        lines = problems or ["there are no rows"]
+        raise InputError("\n".join(f"{file.name}: {line}" for line in lines))
+    return parsed
+
+
+def index(value: object, name: str, count: int) -> int:
+    """A whole number below `count`. Numbers arrive as text, and pandas writes 1 as 1.0."""
+    text = value.strip().removesuffix(".0") if isinstance(value, str) else ""
+    if not (text.isascii() and text.isdigit() and len(text) < 9 and int(text) < count):
+        wanted = "0 or 1" if count == 2 else f"a whole number from 0 to {count - 1}"
+        found = "missing" if value in (None, "") else quoted(str(value))
+        raise InputError(f"{name} is {found}; it must be {wanted}")
+    return int(text)
+
+
+def text(value: object, name: str, longest: int = _LONGEST_ID) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{name} is missing, or is not text")
+    if len(value) > longest:
+        raise InputError(f"{name} is longer than {longest} characters")
+    return checked_cells([value])[0]
+
+
+def items(value: object, name: str) -> list[Any]:
+    """A list, which may be left out."""
+    if value is not None and not isinstance(value, list):
+        raise InputError(f"{name} must be a list")
+    return value or []
