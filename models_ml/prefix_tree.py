@@ -85,6 +85,18 @@ def additive_mask(visible: Tensor, dtype: torch.dtype) -> Tensor:
     return zeros.masked_fill_(~visible, torch.finfo(dtype).min)[:, None]
 
 
+def forest_inputs(network: PreTrainedModel, forest: Forest) -> dict[str, Tensor]:
+    device = network.device
+    column = torch.arange(forest.tokens.shape[1], device=device)
+    query, key = column[None, :, None], column[None, None, :]
+    is_ancestor = (key <= query) & (query < forest.subtree_ends.to(device)[:, None, :])
+    return {
+        "input_ids": forest.tokens.to(device),
+        "position_ids": forest.positions.to(device),
+        "attention_mask": additive_mask(is_ancestor, network.dtype),
+    }
+
+
 def forest_logits(
     network: PreTrainedModel, forest: Forest, nodes: Sequence[int], cache: Any = None
 ) -> tuple[Tensor, Tensor]:
@@ -92,13 +104,8 @@ def forest_logits(
     device = network.device
     distinct, rows = torch.tensor(nodes).unique(return_inverse=True)
     keep = torch.zeros(forest.tokens.numel(), dtype=torch.bool).index_fill_(0, distinct, True)
-    column = torch.arange(forest.tokens.shape[1], device=device)
-    query, key = column[None, :, None], column[None, None, :]
-    is_ancestor = (key <= query) & (query < forest.subtree_ends.to(device)[:, None, :])
     logits = network(
-        input_ids=forest.tokens.to(device),
-        position_ids=forest.positions.to(device),
-        attention_mask=additive_mask(is_ancestor, network.dtype),
+        **forest_inputs(network, forest),
         logits_to_keep=keep.view_as(forest.tokens).to(device),
         cache=cache,
         use_cache=cache is not None,

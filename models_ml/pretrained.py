@@ -1,5 +1,7 @@
 """Loading a network and its tokenizer from a hub name or a folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +9,13 @@ import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
-from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
 
 from models_ml.kernels import use_fast_kernels
 from tacomet.errors import InputError
@@ -17,9 +25,7 @@ def load_pretrained(
     auto_class: Any, source: str, **overrides: Any
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """In fp32 on the CPU, ready for inference. A model's own code is never run."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
+    with _loading(source):
         network, loading = auto_class.from_pretrained(
             source,
             dtype=torch.float32,
@@ -29,12 +35,6 @@ def load_pretrained(
             **overrides,
         )
         tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{source} cannot be loaded. It must be a stored model, a Hugging Face hub name or a "
-            f"model folder. ({cause})"
-        ) from None
     if missing := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
         raise InputError(f"{source} lacks weights that this use needs, such as {missing[0]}")
     if not tokenizer.encode("X walks", add_special_tokens=False):
@@ -43,6 +43,28 @@ def load_pretrained(
         raise InputError(f"{source} has a tokenizer with more tokens than the model knows")
     use_fast_kernels(network)
     return network.eval(), tokenizer
+
+
+def load_outline(source: str) -> PreTrainedModel:
+    """The network's shapes and settings, for which no weights are fetched or held."""
+    with _loading(source), torch.device("meta"):
+        config = AutoConfig.from_pretrained(source, trust_remote_code=False)
+        outline: PreTrainedModel = AutoModel.from_config(config, trust_remote_code=False)
+    return outline
+
+
+@contextmanager
+def _loading(source: str) -> Iterator[None]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        yield
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"{source} cannot be loaded. It must be a stored model, a Hugging Face hub name or a "
+            f"model folder. ({cause})"
+        ) from None
 
 
 def provenance(network: PreTrainedModel) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Probe:
 
     def is_causal(self) -> bool:
         """An encoder such as BERT loads as a language model, but reads the tokens to predict."""
-        return _agree(lambda: self._long[:2], self._short[:2])
+        return agree(lambda: self._long[:2], self._short[:2])
 
     def packs(self) -> bool:
         def packed() -> Tensor:
@@ -33,7 +33,7 @@ class Probe:
             logits, rows = forest_logits(self._network, forest, forest.paths[0] + forest.paths[1])
             return logits[rows]
 
-        return _agree(packed, torch.cat([self._long, self._short]))
+        return agree(packed, torch.cat([self._long, self._short]))
 
     def decodes_in_slots(self) -> bool:
         def stepped() -> Tensor:
@@ -42,7 +42,7 @@ class Probe:
             return torch.cat([first, batch.step([_LONG[-1], _SHORT[-1]])])
 
         long, short = self._long, self._short
-        return _agree(stepped, torch.stack([long[-2], short[-2], long[-1], short[-1]]))
+        return agree(stepped, torch.stack([long[-2], short[-2], long[-1], short[-1]]))
 
     def decodes_in_batches(self) -> bool:
         """Whether stock `generate` keeps a batch's rows apart. For RWKV it mixes them."""
@@ -60,7 +60,7 @@ class Probe:
             logits: Tensor = outputs.logits[1][-1]
             return logits
 
-        return _agree(lambda: second_logits(_LONG[-4:], _SHORT), second_logits(_SHORT))
+        return agree(lambda: second_logits(_LONG[-4:], _SHORT), second_logits(_SHORT))
 
     @torch.no_grad()
     def _plain(self, tokens: Tokens) -> Tensor:
@@ -70,7 +70,7 @@ class Probe:
 
 
 @torch.no_grad()
-def _agree(attempt: Callable[[], Tensor], expected: Tensor) -> bool:
+def agree(attempt: Callable[[], Tensor], expected: Tensor) -> bool:
     try:
         difference = (attempt() - expected).abs().max()
     except Exception:  # whatever an architecture raises, the answer is "no"

@@ -5,9 +5,9 @@ have the same type in both.
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from tacomet.errors import InputError, quoted
 from tacomet.options import Options, Precision, Seed
@@ -36,27 +36,105 @@ class JointOptions(TripOptions):
 # The published systems.
 
 
+LOSSES = ("preconditions", "effects", "conflict", "story")
+
+Epochs = Annotated[int, Field(ge=1, le=1000, description="Passes over the training pairs.")]
+EncoderRate = Annotated[
+    float, Field(ge=0, le=1, description="The pretrained encoder's peak rate. 0 freezes it.")
+]
+HeadRate = Annotated[float, Field(gt=0, le=1, description="The peak rate of the new layers.")]
+Omitted = Annotated[
+    str,
+    Field(
+        max_length=100,
+        description=f"Losses to switch off, with commas: any of {', '.join(LOSSES)}; or none.",
+    ),
+]
+BaseStories = Annotated[
+    int, Field(ge=1, le=256, description="Base stories in each step, each with all its pairs.")
+]
+DetectorLayers = Annotated[int, Field(ge=1, le=24, description="Layers of the conflict detector.")]
+CellSize = Annotated[int, Field(ge=4, le=512, description="The size of each memory cell.")]
+
+
 class TieredOptions(TripOptions):
     variant = "tiered"
-    default_base = "FacebookAI/roberta-base"
+    default_base: ClassVar[str | None] = "FacebookAI/roberta-base"
+
+    epochs: Epochs = 4
+    batch_size: BaseStories = 1
+    learning_rate: EncoderRate = 2e-5
+    head_rate: HeadRate = 1e-4
+    omit_loss: Omitted = "none"
+    detector_layers: DetectorLayers = 6
+    conflict_rule: Literal["best-two", "threshold"] = Field(
+        "best-two",
+        description="threshold is the original's rule: no conflict unless just two sentences "
+        "reach 0.5.",
+    )
+
+    @field_validator("omit_loss")
+    @classmethod
+    def _names_losses(cls, given: str) -> str:
+        names = set(given.casefold().replace(",", " ").split()) - {"none"}
+        if unknown := sorted(names - set(LOSSES)):
+            raise ValueError(f"there is no loss {quoted(unknown[0])}; use {', '.join(LOSSES)}")
+        if len(names) == len(LOSSES):
+            raise ValueError("with every loss switched off there is nothing to learn")
+        return ",".join(name for name in LOSSES if name in names) or "none"
+
+    @property
+    def loss_weights(self) -> dict[str, float]:
+        """A rule that gives all four of the published weightings."""
+        kept = [name for name in LOSSES if name not in self.omit_loss.split(",")]
+        upper = [name for name in kept if name in ("conflict", "story")]
+        weights = {name: 0.2 / len(upper) if name in upper else 0.4 for name in kept}
+        return {name: weight / sum(weights.values()) for name, weight in weights.items()}
 
 
-class CometOptions(TripOptions):
+class CometOptions(TieredOptions):
     variant = "comet"
+    default_base = None
+
+    pooling: Literal["max", "average"] = Field(
+        "max", description="How the tokens' vectors become one."
+    )
 
 
 class WikihowOptions(TieredOptions):
     variant = "wikihow"
 
+    learning_rate: float = Field(2e-5, gt=0, le=1, description="The encoder's peak rate on TRIP.")
+    wikihow_epochs: int = Field(3, ge=1, le=100, description="Passes over the wikiHow questions.")
+    wikihow_rate: float = Field(5e-5, gt=0, le=1, description="The peak rate on wikiHow.")
+    wikihow_batch_size: int = Field(16, ge=1, le=1024, description="Questions in each step.")
+    wikihow_tokens: int = Field(
+        200, ge=16, le=500, description="A longer step and goal are cut off."
+    )
+    wikihow_sample: int | None = Field(None, ge=1, description="Use only this many questions.")
 
-class EntNetOptions(TripOptions):
+
+class EntNetOptions(TieredOptions):
     variant = "entnet"
-    takes_base = False
+
+    epochs: Epochs = 2
+    learning_rate: EncoderRate = 1e-5
+    head_rate: HeadRate = 1e-5
+    omit_loss: Omitted = "story"
+    cells: int = Field(4, ge=1, le=64, description="Memory cells in each head.")
+    cell_size: CellSize = 32
 
 
-class SharedEntNetOptions(TripOptions):
+class SharedEntNetOptions(TieredOptions):
     variant = "entnet-shared"
-    takes_base = False
+    default_base = "sentence-transformers/all-MiniLM-L6-v2"
+
+    epochs: Epochs = 16
+    batch_size: BaseStories = 2
+    learning_rate: EncoderRate = 0.0
+    head_rate: HeadRate = 2e-3
+    detector_layers: DetectorLayers = 2
+    cell_size: CellSize = 128
 
 
 # All of them together.

@@ -1,0 +1,49 @@
+"""A BERT or RoBERTa pass that spends nothing on padding.
+
+The dense layers are nearly all of the work and treat each token alone, so they run on the real
+tokens in one flat list. Only attention sees rows. The weights and the arithmetic are the network's.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: bool) -> Tensor:
+    """The last layer's (rows, width, hidden), or with `first_only` its (rows, 1, hidden)."""
+    real = inputs["attention_mask"].bool()  # padding comes last
+    rows, width = real.shape
+    places = real.flatten().nonzero().squeeze(1)
+    heads = network.config.num_attention_heads
+
+    def in_rows(flat: Tensor) -> Tensor:
+        padded = flat.new_zeros(rows * width, flat.shape[1]).index_copy_(0, places, flat)
+        return padded.view(rows, width, -1)
+
+    def by_head(states: Tensor) -> Tensor:
+        return states.unflatten(2, (heads, -1)).transpose(1, 2)
+
+    embedded = network.embeddings(
+        input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")
+    )
+    hidden: Tensor = embedded.flatten(0, 1).index_select(0, places)  # (tokens, hidden)
+    for layer in network.encoder.layer:
+        attention = layer.attention.self
+        keys, values = in_rows(attention.key(hidden)), in_rows(attention.value(hidden))
+        narrows = first_only and layer is network.encoder.layer[-1]
+        if narrows:  # nothing will read what the last layer makes of the other tokens
+            hidden = hidden.index_select(0, (places % width == 0).nonzero().squeeze(1))
+        queries = attention.query(hidden)
+        mixed = F.scaled_dot_product_attention(
+            by_head(queries[:, None] if narrows else in_rows(queries)),
+            by_head(keys),
+            by_head(values),
+            attn_mask=real[:, None, None, :],
+            dropout_p=attention.dropout.p if attention.training else 0.0,
+        )
+        mixed = mixed.transpose(1, 2).reshape(-1, hidden.shape[1])
+        mixed = mixed if narrows else mixed.index_select(0, places)
+        hidden = layer.feed_forward_chunk(layer.attention.output(mixed, hidden))
+    return hidden[:, None] if first_only else in_rows(hidden)
