@@ -21,11 +21,13 @@ _ESCAPES = str.maketrans(
         "*": "{*}",
         "±": r"$\pm$",
         "−": "$-$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
         "×": r"$\times$",
     }
 )
-# pdfLaTeX stops at a character that it has no glyph for. These it has, or the last five make.
-_FOREIGN = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ£€§°©‘’“”–—…±−×]+")
+# pdfLaTeX stops at a character that it has no glyph for. These it has, or the last seven make.
+_FOREIGN = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ£€§°©‘’“”–—…±−†‡×]+")
 _DEFINITIONS = r"""\providecommand{\labfit}[1]{%
   \sbox0{#1}\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi}
 % Text that pdfLaTeX cannot set shows as a question mark, unless you define this first.

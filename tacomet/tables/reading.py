@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +25,7 @@ _ENCODINGS = (
 )
 PROBLEMS_SHOWN = 20
 _FIRST_OBJECT_CHARACTERS = 2**20
-DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
+_DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\{\s*\}|\]\s*$)|\s*\{[^\n]*\}\s*$', re.MULTILINE)
 
@@ -81,8 +82,7 @@ def read_table[T](
     header, and holds `columns` in order.
     """
     rows: list[T] = []
-    problems: list[str] = []
-    try:
+    with gathering_problems(file, rows) as note:
         for number, raw, problem in _records(file, columns, unnest, headless):
             try:
                 if problem:
@@ -90,19 +90,31 @@ def read_table[T](
                 cells = checked_cells(raw)
                 rows.append(parse(number, *cells) if numbered else parse(*cells))
             except InputError as error:
-                problems.append(f"row {number}: {error}")
-            if len(problems) == PROBLEMS_SHOWN:
-                raise InputError(f"stopped after {PROBLEMS_SHOWN} problems; there may be more")
+                note(f"row {number}: {error}")
             if len(rows) > limits.ROWS:
                 raise InputError(f"there are more rows than the limit of {limits.ROWS:,}")
+    return rows
+
+
+@contextmanager
+def gathering_problems(file: TableFile, rows: Sized) -> Iterator[Callable[[str], None]]:
+    """Yield a function that notes a problem. If any is noted, or `rows` stay empty, raise."""
+    problems: list[str] = []
+
+    def note(problem: str) -> None:
+        problems.append(problem)
+        if len(problems) == PROBLEMS_SHOWN:
+            raise InputError(f"stopped after {PROBLEMS_SHOWN} problems; there may be more")
+
+    try:
+        yield note
     except InputError as error:
         problems.append(str(error))
     except UnicodeDecodeError:
-        problems.append(DAMAGED)
+        problems.append(_DAMAGED)
     if problems or not rows:
         lines = problems or ["there are no rows"]
         raise InputError("\n".join(f"{file.name}: {line}" for line in lines))
-    return rows
 
 
 def read_header(file: TableFile, landmarks: Sequence[Column]) -> list[str]:
@@ -121,7 +133,7 @@ def read_header(file: TableFile, landmarks: Sequence[Column]) -> list[str]:
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{file.name}: {DAMAGED}") from None
+        raise InputError(f"{file.name}: {_DAMAGED}") from None
     return [name for name in names if name]
 
 

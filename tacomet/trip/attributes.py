@@ -5,6 +5,8 @@ A value is 0 unknown, 1 false or 2 true. The two locations have their own values
 
 from typing import NamedTuple
 
+from tacomet.errors import InputError, quoted
+
 # A file's label is a transition: ?→?, F→F, T→T, T→F, F→T, ?→F, ?→T, F→?, T→?.
 _BEFORE = (0, 1, 2, 2, 1, 0, 0, 1, 2)
 _AFTER = (0, 1, 2, 1, 2, 1, 2, 0, 0)
@@ -67,6 +69,12 @@ ATTRIBUTES = (
 )
 INDEX_OF = {attribute.name: index for index, attribute in enumerate(ATTRIBUTES)}
 _OF_PEOPLE = 5
+
+
+def attribute_index(name: str) -> int:
+    if name not in INDEX_OF:
+        raise InputError(f"there is no attribute {quoted(name)}; use {', '.join(INDEX_OF)}")
+    return INDEX_OF[name]
 
 
 def is_person(entity: str) -> bool:

@@ -4,20 +4,20 @@ The command line and the form show all of them together, so a name that two vari
 have the same type in both.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
 from tacomet.errors import InputError, quoted
-from tacomet.options import Options, Precision, Seed
+from tacomet.options import Options, Precision, Seed, Setting
 
 
 class TripOptions(Options):
     """What every variant reads."""
 
     variant: ClassVar[str]
-    takes_base: ClassVar[bool] = True  # whether it starts from a pretrained model
     default_base: ClassVar[str | None] = None
 
     seed: Seed = Field(0, description="On a CPU, the same seed gives the same model.")
@@ -162,3 +162,33 @@ def trip_options(variant: str, given: Mapping[str, Any]) -> TripOptions:
         if value is not None and readers and variant not in readers:
             raise InputError(f"{key}: {variant} does not read this; it is for {', '.join(readers)}")
     return VARIANTS[variant].checked(given)
+
+
+def base_name(options: TripOptions, given: str | None) -> str:
+    """The pretrained model that the variant starts from."""
+    if name := given or options.default_base:
+        return name
+    raise InputError(f"base: {options.variant} needs a model, such as a stored COMET")
+
+
+def settings_of_all() -> Iterator[Setting]:
+    """Every variant's settings, each once. Its help says who reads it, and with what default."""
+    by_name: dict[str, dict[str, Setting]] = defaultdict(dict)
+    for variant, kind in VARIANTS.items():
+        for setting in kind.settings():
+            by_name[setting.name][variant] = setting
+    for readers in by_name.values():
+        first, *others = readers.values()
+        if len(readers) == len(VARIANTS) and all(other == first for other in others):
+            yield first
+            continue
+        by_default = defaultdict(list)
+        for variant, setting in readers.items():
+            by_default[setting.default].append(variant)
+        notes = "; ".join(
+            ", ".join(variants) + ("" if default is None or default is False else f": {default}")
+            for default, variants in by_default.items()
+        )
+        choices = tuple(dict.fromkeys(c for setting in readers.values() for c in setting.choices))
+        default = True if any(setting.default is True for setting in readers.values()) else None
+        yield first._replace(choices=choices, default=default, help=f"{first.help}  [{notes}]")

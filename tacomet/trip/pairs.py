@@ -4,6 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+from tacomet.errors import InputError
+from tacomet.hashing import hash_value
+
 # (entity, index into ATTRIBUTES) → value. Whatever is not listed is 0.
 type States = Mapping[tuple[str, int], int]
 
@@ -15,6 +18,12 @@ LONGEST_SENTENCE = 500  # characters
 class Story(NamedTuple):
     sentences: tuple[str, ...]
     entities: tuple[tuple[str, ...], ...]  # for each sentence; it may have none
+
+    @property
+    def key(self) -> str:
+        """The same for the same words, so a story is known again whatever a file calls it."""
+        words = "".join(filter(str.isalnum, "".join(self.sentences).casefold()))
+        return hash_value(words)[:16]
 
     def tidied(self) -> Story:
         """With each sentence's entities sorted, since a file's order of them means nothing."""
@@ -35,6 +44,27 @@ class Problem:
 
     def swapped(self) -> Problem:
         return Problem((self.stories[1], self.stories[0]))
+
+
+class UnusablePair(InputError):
+    """It is well formed, but cannot be asked or has no answer."""
+
+
+def check_problem(problem: Problem) -> None:
+    one, other = (len(story.sentences) for story in problem.stories)
+    if one != other:
+        raise UnusablePair(
+            f"the stories must be equally long, but have {one} and {other} sentences"
+        )
+    if not 2 <= one <= MOST_SENTENCES:
+        raise UnusablePair(f"a story must have from 2 to {MOST_SENTENCES} sentences, not {one}")
+    if not problem.differing:
+        raise UnusablePair("the two stories are the same")
+    for sentences, entities in problem.stories:
+        if max(map(len, sentences)) > LONGEST_SENTENCE:
+            raise UnusablePair(f"a sentence is longer than {LONGEST_SENTENCE} characters")
+        if max(map(len, entities)) > MOST_ENTITIES:
+            raise UnusablePair(f"a sentence has more than {MOST_ENTITIES} entities")
 
 
 class SentenceStates(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Any
 from tacomet.errors import InputError, quoted
 from tacomet.tables import TableFile, checked_cells
 from tacomet.tables.json_lines import json_objects
-from tacomet.tables.reading import DAMAGED, PROBLEMS_SHOWN, is_json
+from tacomet.tables.reading import gathering_problems, is_json
 
 MOST_PAIRS = 100_000
-_LONGEST_ID = 200
+_LONGEST_NAME = 200
 
 Located = tuple[str, Any]  # where in the file, and what is there
 
@@ -28,26 +28,16 @@ def parse_each[T](
 ) -> list[T]:
     """All of the records, or an error that names those at fault."""
     parsed: list[T] = []
-    problems: list[str] = []
-    try:
+    with gathering_problems(file, parsed) as note:
         for place, record in records:
             try:
                 if not isinstance(record, dict):
                     raise InputError("this is not a JSON object")
                 parsed.append(parse(place, record))
             except InputError as error:
-                problems.append(f"{place}: {error}")
-            if len(problems) == PROBLEMS_SHOWN:
-                raise InputError(f"stopped after {PROBLEMS_SHOWN} problems; there may be more")
+                note(f"{place}: {error}")
             if len(parsed) > MOST_PAIRS:
                 raise InputError(f"there are more pairs than the limit of {MOST_PAIRS:,}")
-    except InputError as error:
-        problems.append(str(error))
-    except UnicodeDecodeError:
-        problems.append(DAMAGED)
-    if problems or not parsed:
-        lines = problems or ["there are no rows"]
-        raise InputError("\n".join(f"{file.name}: {line}" for line in lines))
     return parsed
 
 
@@ -61,12 +51,13 @@ def index(value: object, name: str, count: int) -> int:
     return int(text)
 
 
-def text(value: object, name: str, longest: int = _LONGEST_ID) -> str:
+def text(value: object, name: str, longest: int | None = _LONGEST_NAME) -> str:
+    """With plain spaces, since a tokenizer would read other kinds as other words."""
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{name} is missing, or is not text")
-    if len(value) > longest:
+    if longest and len(value) > longest:
         raise InputError(f"{name} is longer than {longest} characters")
-    return checked_cells([value])[0]
+    return " ".join((value if value.isprintable() else checked_cells([value])[0]).split())
 
 
 def items(value: object, name: str) -> list[Any]:
