@@ -37,8 +37,8 @@ class StepForm(forms.Form):
         values = {name: self.cleaned_data[name] for name in self.options_class.model_fields}
         return {name: value for name, value in values.items() if value != ""}
 
-    def uploaded_table(self) -> TableFile:
-        upload: UploadedFile[bytes] = self.cleaned_data["file"]
+    def uploaded_table(self, field: str = "file") -> TableFile:
+        upload: UploadedFile[bytes] = self.cleaned_data[field]
         check_size(str(upload.name), upload.size or 0)
         return TableFile(str(upload.name), upload.read())
 

@@ -9,5 +9,6 @@ urlpatterns = [
     path("", include("generation.estimate_pages")),
     path("", include("generation.playground.urls")),
     path("", include("reasoning.urls")),
+    path("", include("reasoning.trip.urls")),
     path("", include("experiments.urls")),
 ]

@@ -6,7 +6,16 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from experiments.sections import LONGEST_NAME, Data, Judge, Rank, ReportSettings, Studies, System
+from experiments.sections import (
+    LONGEST_NAME,
+    Data,
+    Judge,
+    Rank,
+    ReportSettings,
+    Studies,
+    System,
+    Trip,
+)
 from tacomet.errors import InputError
 from tacomet.options import EvaluateOptions, Options
 
@@ -16,10 +25,11 @@ _LARGEST_FILE = 2**20
 class Experiment(Options):
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
     data: Data | None = None
-    systems: list[System] = Field(min_length=1, max_length=50)
+    systems: list[System] = Field([], max_length=50)
     evaluate: EvaluateOptions = EvaluateOptions()
     judge: Judge | None = None
     rank: Rank | None = None
+    trip: Trip | None = None
     studies: Studies = Studies(tasks=[])
     report: ReportSettings = ReportSettings()
 
@@ -35,7 +45,18 @@ class Experiment(Options):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
+        if not self.systems:
+            if not self.trip:
+                raise ValueError("systems: give at least one, or a [trip] section")
+            if idle := sorted(self.model_fields_set - {"name", "trip", "systems"}):
+                raise ValueError(f"{idle[0]}: this needs [[systems]]")
         names = [system.name for system in self.systems]
+        imported = {system.name for system in self.systems if system.file}
+        for learner in self.trip.systems if self.trip else ():
+            if learner.base in imported:
+                raise ValueError(
+                    f"trip: {learner.name} starts from {learner.base}, which is a file"
+                )
         for system in self.systems:
             if names.count(system.name) > 1:
                 raise ValueError(f"systems: two are named {system.name!r}")

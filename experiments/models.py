@@ -5,6 +5,7 @@ from accounts.models import Stored
 from annotation.models import Study
 from generation.models import Dataset, GenerationSet, TrainedModel
 from reasoning.models import Ranking
+from reasoning.trip.models import TripData, TripModel, TripRun
 
 
 class Report(Stored):
@@ -44,4 +45,7 @@ KINDS: dict[str, type[Stored]] = {
     "studies": Study,
     "rankings": Ranking,
     "reports": Report,
+    "trip_files": TripData,
+    "trip_models": TripModel,
+    "trip_runs": TripRun,
 }

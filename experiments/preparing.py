@@ -10,6 +10,7 @@ from annotation.carrying import earlier_study
 from annotation.models import Study
 from experiments.definition import Experiment
 from experiments.sections import Build, Data, Studies, System, Translate, part_of
+from experiments.trip import prepare_trip
 from generation.building.engines import Engine, check_settings, check_spending, resolve_engine
 from generation.datasets import dataset_with, leak_warnings, read_splits, store_splits
 from generation.models import Dataset, GenerationSet
@@ -55,8 +56,22 @@ def prepare(
     """Paths start from `folder`, where the file is. `data_folder` replaces its data folder."""
     for name in (experiment.name, *(system.name for system in experiment.systems)):
         stored.check_name(name)
-    if data_folder and not experiment.data:
+    if data_folder and not (experiment.data or experiment.trip):
         raise InputError("--data has no use here, since the experiment has no [data] section.")
+    reader = _Reader(project, folder, [])
+    arguments: dict[str, Any] = {
+        "definition": experiment.model_dump(mode="json", exclude_unset=True),
+        "inputs": _inputs(reader, experiment, data_folder) if experiment.systems else None,
+    }
+    if experiment.trip:
+        arguments["trip"], warnings = prepare_trip(project, experiment, folder, data_folder)
+        reader.warnings.extend(warnings)
+    job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments)
+    return Prepared(job, reader.warnings)
+
+
+def _inputs(reader: _Reader, experiment: Experiment, data_folder: Path | None) -> Inputs:
+    project, folder, data = reader.project, reader.folder, experiment.data
     earlier_studies(project, experiment.studies)  # refused now, and not after days of training
     models = {
         system.name: resolve_model(project, model, folders_in=folder)
@@ -64,7 +79,6 @@ def prepare(
         if (model := system.base or system.model) and not experiment.starts_from(system)
     }
     judge = _judge(project, experiment, models, folder)
-    reader, data = _Reader(project, folder, []), experiment.data
     dataset, atomic, engines = None, None, {}
     if data:
         asked = {"build": data.build, "translate": data.translate}
@@ -89,7 +103,7 @@ def prepare(
     task = rank and store_task(
         project, reader.file(rank.utterances), reader.file(rank.actions), language=rank.language
     )
-    inputs = Inputs(
+    return Inputs(
         dataset=dataset.pk if dataset else None,
         atomic=atomic.pk if atomic else None,
         engines=engines,
@@ -100,12 +114,6 @@ def prepare(
         encoder=encoder,
         layer=layer,
     )
-    arguments: dict[str, Any] = {
-        "definition": experiment.model_dump(mode="json", exclude_unset=True),
-        "inputs": inputs,
-    }
-    job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments)
-    return Prepared(job, reader.warnings)
 
 
 def study_options(project: Project, plan: Studies, task: str) -> StudyOptions:

@@ -1,11 +1,9 @@
 """The job that runs an experiment. A step whose result is already stored is skipped."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 from accounts import stored
-from accounts.models import Stored
 from annotation import lifecycle
 from annotation.building import create_study
 from annotation.carrying import objection_to
@@ -16,6 +14,8 @@ from experiments.definition import Experiment
 from experiments.preparing import Inputs, earlier_studies, study_options
 from experiments.report.saving import report_for
 from experiments.sections import System, part_of
+from experiments.stepping import Steps
+from experiments.trip import TripInputs, run_trip
 from generation import estimates, fetching, steps
 from generation.building import steps as building
 from generation.models import Dataset, GenerationSet, TrainedModel
@@ -27,13 +27,27 @@ from tacomet.building.options import BuildOptions, TranslateOptions
 from tacomet.hashing import hash_value
 from tacomet.options import TrainOptions
 from tacomet.terms import Terms
-from worker.models import Job
 from worker.running import Publish, Run
 
 
-def run_experiment(run: Run, definition: dict[str, Any], inputs: Inputs) -> Publish:
-    experiment = Experiment(**definition)
-    loop, encoder, layer = _Loop(run, experiment, inputs), inputs["encoder"], inputs["layer"]
+def run_experiment(
+    run: Run, definition: dict[str, Any], inputs: Inputs | None, trip: TripInputs | None = None
+) -> Publish:
+    experiment, taken = Experiment(**definition), Steps(run)
+    result: dict[str, Any] = {}
+    models: dict[str, ModelSource] = {}
+    if inputs:
+        loop = _Loop(run, taken, experiment, inputs)
+        result, models = _report(run, loop, experiment, inputs), loop.models
+    if trip:
+        comparisons = run_trip(taken, experiment, trip, models)
+        result = result or stored.summary(comparisons[0])
+        result |= {"trip": [each.pk for each in comparisons]}
+    return lambda: result | {"steps": taken.taken, "warnings": taken.warnings}
+
+
+def _report(run: Run, loop: _Loop, experiment: Experiment, inputs: Inputs) -> dict[str, Any]:
+    encoder, layer = inputs["encoder"], inputs["layer"]
     systems = [loop.generations(system) for system in experiment.systems]
     reused = earlier_studies(run.job.project, experiment.studies)
     old = [system for study in reused for system in study.systems.order_by("id")]
@@ -54,19 +68,17 @@ def run_experiment(run: Run, definition: dict[str, Any], inputs: Inputs) -> Publ
         beside_published=experiment.report.published,
     )
     rehearsed = bool(studies) and experiment.studies.rehearse
-    result = stored.summary(report) | {"steps": loop.steps, "warnings": loop.warnings}
+    result = stored.summary(report)
     if rehearsed and not any(study.answers.exists() for study in studies):
         result["page"] = report.rehearsal_url
-    return lambda: result | {"rehearsed": rehearsed}
+    return result | {"rehearsed": rehearsed}
 
 
 class _Loop:
-    def __init__(self, run: Run, experiment: Experiment, inputs: Inputs) -> None:
+    def __init__(self, run: Run, taken: Steps, experiment: Experiment, inputs: Inputs) -> None:
         self._run, self._experiment, self._project = run, experiment, run.job.project
-        self._inputs = inputs
-        self._models: dict[str, ModelSource] = {}  # by system
-        self.steps: list[dict[str, Any]] = []
-        self.warnings: list[str] = []
+        self._steps, self._inputs = taken, inputs
+        self.models: dict[str, ModelSource] = {}  # by system
 
     @cached_property
     def _atomic(self) -> Dataset:
@@ -83,7 +95,7 @@ class _Loop:
             build = self._atomic, engines["build"], part_of(data.build, BuildOptions)
             fingerprint = building.build_fingerprint(*build)
             request = partial(building.request_build, *build)
-            dataset = self._made("build", Dataset, name, fingerprint, request)
+            dataset = self._steps.made("build", Dataset, name, fingerprint, request)
         else:
             dataset = Dataset.objects.get(pk=str(self._inputs["dataset"]))
         if not data.translate:
@@ -91,26 +103,26 @@ class _Loop:
         work = dataset, engines["translate"], part_of(data.translate, TranslateOptions)
         fingerprint = building.translation_fingerprint(*work)
         request = partial(building.request_translation, *work)
-        return self._made("translate", Dataset, f"{name}-translated", fingerprint, request)
+        return self._steps.made("translate", Dataset, f"{name}-translated", fingerprint, request)
 
     def _fetched(self, release: str) -> Dataset:
         before = fetching.fetched_before(self._project, release)
         name = before.name if before else stored.free_name(Dataset, self._project, release)
         request = partial(fetching.request_fetch, self._project, release, name=name)
-        result = self._step("fetch", name, request, done=before is not None)
+        result = self._steps.take("fetch", name, request, done=before is not None)
         return before or Dataset.objects.get(pk=result["id"])
 
     def generations(self, system: System) -> GenerationSet:
         if system.file:
             return GenerationSet.objects.get(pk=self._inputs["imported"][system.name])
         dataset, earlier = self._dataset, self._experiment.starts_from(system)
-        model = self._models[earlier.name] if earlier else self._inputs["models"][system.name]
+        model = self.models[earlier.name] if earlier else self._inputs["models"][system.name]
         if system.base:
             rows = self._atomic if system.train_on == "atomic" else dataset
             model = self._trained(system.name, rows, model, system.train)
-        self._models[system.name] = model
+        self.models[system.name] = model
         work = dataset, model, system.generate
-        return self._made(
+        return self._steps.made(
             "generate",
             GenerationSet,
             system.name,
@@ -124,7 +136,7 @@ class _Loop:
         fingerprint = steps.training_fingerprint(dataset, base, options)
         request = partial(steps.request_training, dataset, base, options)
         name = f"{self._experiment.name}-{name}"
-        return stored_source(self._made("train", TrainedModel, name, fingerprint, request))
+        return stored_source(self._steps.made("train", TrainedModel, name, fingerprint, request))
 
     def estimate(self, systems: list[GenerationSet]) -> ModelSource | None:
         section, judge = self._experiment.judge, self._inputs["judge"]
@@ -134,11 +146,11 @@ class _Loop:
             judge = self._trained("judge", self._dataset, judge, section.train)
         for system in systems:
             if objection := estimates.objection_to(system, judge):
-                self.warnings.append(f"{system.name} has no estimate ({objection})")
+                self._steps.warnings.append(f"{system.name} has no estimate ({objection})")
             else:
                 done = estimates.estimated_before(system, judge) is not None
                 request = partial(estimates.request_estimate, system, judge)
-                self._step("estimate", system.name, request, done=done)
+                self._steps.take("estimate", system.name, request, done=done)
         return judge
 
     def rankings(self) -> list[Ranking]:
@@ -149,18 +161,18 @@ class _Loop:
         shared, rankings = part_of(self._experiment.rank, RankOptions), {}
         for system in self._experiment.systems:
             name, form = system.name, shared.format or system.generate.format
-            if (model := self._models.get(name)) and (model["identity"], form) not in rankings:
+            if (model := self.models.get(name)) and (model["identity"], form) not in rankings:
                 work = task, model, shared.model_copy(update={"format": form})
                 fingerprint = ranking_fingerprint(*work, name)
                 request = partial(request_ranking, *work, label=name)
-                ranking = self._made("rank", Ranking, name, fingerprint, request)
+                ranking = self._steps.made("rank", Ranking, name, fingerprint, request)
                 rankings[model["identity"], form] = ranking
         return list(rankings.values())
 
     def score(self, system: GenerationSet, encoder: ModelSource, layer: int) -> None:
         done = steps.evaluated_before(system, encoder, layer) is not None
         request = partial(steps.request_evaluation, system, encoder, layer)
-        self._step("evaluate", system.name, request, done=done)
+        self._steps.take("evaluate", system.name, request, done=done)
 
     def study(self, systems: list[GenerationSet], task: str) -> Study:
         plan, wanted = self._experiment.studies, f"{self._experiment.name}-{task}"
@@ -179,33 +191,14 @@ class _Loop:
                     f"{name} is a new study with a new link, since its systems or settings differ "
                     f"from those of {wanted}, which keeps its answers"
                 )
-            self.warnings += created.warnings
-        self.steps.append({"step": "study", "name": study.name, "skipped": skipped})
+            self._steps.warnings += created.warnings
+        self._steps.taken.append({"step": "study", "name": study.name, "skipped": skipped})
         if plan.launch and study.state == Study.State.DRAFT:
             if objection := objection_to(study, "link", Terms()):
-                self.warnings.append(f"not launched. {objection}")
+                self._steps.warnings.append(f"not launched. {objection}")
             else:
                 lifecycle.launch(study)
         if plan.rehearse:
             done = study.rehearsals.exists()
-            self._step("rehearse", study.name, partial(request_rehearsal, study), done=done)
+            self._steps.take("rehearse", study.name, partial(request_rehearsal, study), done=done)
         return study
-
-    def _made[S: Stored](
-        self, step: str, kind: type[S], wanted: str, fingerprint: str, request: Callable[..., Job]
-    ) -> S:
-        before = stored.made_before(kind, self._project, fingerprint)
-        name = before.name if before else stored.free_name(kind, self._project, wanted)
-        result = self._step(step, name, partial(request, name=name), done=before is not None)
-        return before or kind.objects.get(pk=result["id"])
-
-    def _step(
-        self, step: str, name: str, request: Callable[[], Job], *, done: bool
-    ) -> dict[str, Any]:
-        if done:
-            self._run.log(f"Skipped, as it is done already: {step} {name}.")
-        result = {} if done else self._run.step(request)
-        self.warnings += result.get("warnings", [])
-        timing = {"seconds": result["seconds"]} if "seconds" in result else {}
-        self.steps.append({"step": step, "name": name, "skipped": done} | timing)
-        return result

@@ -1,13 +1,15 @@
 """The sections of an experiment file, and the rules within each."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from tacomet.action_prompts import RankOptions
 from tacomet.building.options import BuildOptions, TranslateOptions
+from tacomet.errors import InputError
 from tacomet.languages import Language
-from tacomet.options import GenerateOptions, Options, StudyOptions, TrainOptions
+from tacomet.options import GenerateOptions, Options, Seed, StudyOptions, TrainOptions
+from tacomet.trip.options import DEFAULT_VARIANT, TripOptions, base_name, trip_options
 
 LONGEST_NAME = 40  # what it makes is named after it
 
@@ -103,6 +105,56 @@ class Rank(RankOptions):
     utterances: str
     actions: str
     language: Language | None = None
+
+
+_Seeds = Annotated[list[Seed], Field(min_length=1, max_length=20)]
+_TripSplit = Literal["train", "dev", "test"]
+
+
+class TripSystem(Options):
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
+    variant: str = DEFAULT_VARIANT
+    base: str | None = None
+    seeds: _Seeds | None = None
+    train: dict[str, Any] = {}
+    optional: bool = False  # if it fails, the others go on
+
+    def options(self, seed: int = 0) -> TripOptions:
+        return trip_options(self.variant, self.train | {"seed": seed})
+
+    @model_validator(mode="after")
+    def _fits_its_variant(self) -> Self:
+        if "seed" in self.train:
+            raise ValueError("give seeds, a list, in place of train.seed")
+        try:
+            base_name(self.options(), self.base)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+
+class Trip(Options):
+    folder: str = "."
+    train: str
+    test: str | None = None
+    train_split: _TripSplit | None = None
+    test_split: _TripSplit | None = None
+    wikihow: str | None = None
+    folds: int | None = Field(None, ge=2, le=20)
+    seeds: _Seeds = [0]
+    systems: list[TripSystem] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if not (self.test or self.folds):
+            raise ValueError("give test (a file), folds (a number, to cross-validate), or both")
+        names = [system.name for system in self.systems]
+        for system in self.systems:
+            if names.count(system.name) > 1:
+                raise ValueError(f"two systems are named {system.name!r}")
+            if system.variant == "wikihow" and not self.wikihow:
+                raise ValueError(f"{system.name} first trains on wikiHow, so give wikihow, a file")
+        return self
 
 
 class Studies(StudyOptions):

@@ -52,4 +52,4 @@ def store_task(
 
 def as_name(text: str) -> str:
     """A usable name, from text that nobody chose to be one."""
-    return "".join(c if c.isprintable() else " " for c in text)[:NAME_LENGTH].strip() or "actions"
+    return "".join(c if c.isprintable() else " " for c in text)[:NAME_LENGTH].strip() or "unnamed"

@@ -6,5 +6,10 @@ from django.apps import AppConfig
 class ReasoningConfig(AppConfig):
     name = "reasoning"
 
+    def import_models(self) -> None:
+        super().import_models()
+        import_module("reasoning.trip.models")
+
     def ready(self) -> None:
-        import_module("reasoning.steps")  # declares its kinds of job
+        for module in ("steps", "trip.steps"):  # they declare their kinds of job
+            import_module(f"reasoning.{module}")

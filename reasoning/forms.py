@@ -14,7 +14,7 @@ from worker.models import Job
 from worker.services import send
 
 
-def _optional_name(default: str) -> forms.CharField:
+def optional_name(default: str) -> forms.CharField:
     return forms.CharField(max_length=NAME_LENGTH, required=False, help_text=default)
 
 
@@ -30,7 +30,7 @@ class TaskForm(StepForm):
     actions = forms.FileField(
         help_text="One action a line, or a table with an action or response column."
     )
-    name = _optional_name("By default, the name of the utterances' file.")
+    name = optional_name("By default, the name of the utterances' file.")
     language = forms.ChoiceField(
         choices=[("", "Tell from the text"), *LANGUAGES.items()], required=False
     )
@@ -61,7 +61,7 @@ class RankForm(ModelNamingForm):
 
     task = forms.ModelChoiceField(ActionTask.objects.all(), empty_label=None)
     model = model_field()
-    name = _optional_name("What to call this system in charts. By default, its model and task.")
+    name = optional_name("What to call this system in charts. By default, its model and task.")
 
     def start(self) -> Job:
         given = self.cleaned_data

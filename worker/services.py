@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
@@ -57,6 +57,12 @@ def request_job(
         queue=kind.queue,
         sent_at=timezone.now(),
     )
+
+
+def forget_all_but_latest(jobs: QuerySet[Job], kept: int) -> None:
+    """For jobs whose result is only looked at once."""
+    old = jobs.exclude(state__in=Job.ACTIVE).values_list("pk", flat=True)[kept:]
+    Job.objects.filter(pk__in=list(old)).delete()
 
 
 def send(job: Job) -> Job:

@@ -27,6 +27,7 @@ _COMMANDS = {
     "estimate": ("probing", "Have a model guess the intervals of generations."),
     "play": ("probing", "Show what models put before and after an event."),
     "rank": ("ranking", "Rank actions for utterances, at several times."),
+    "trip": ("trip", "Train, run and score systems on TRIP's pairs of stories."),
     "plan": ("planning", "Work out how large a study must be, and its cost."),
     "study": ("studies", "Have people judge generations."),
     "report": ("results", "Show or write the results table."),
@@ -35,6 +36,11 @@ _COMMANDS = {
     "job": ("jobs", "Follow, cancel and resume jobs."),
     "list": ("listing", "List what is stored."),
 }
+
+
+def command_in(module: str, name: str) -> click.Command:
+    values = vars(import_module(f"{__name__}.{module}")).values()
+    return next(each for each in values if isinstance(each, click.Command) and each.name == name)
 
 
 class _Commands(click.Group):
@@ -49,11 +55,9 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        if cmd_name not in ("answers", "rebuild"):
+        if cmd_name not in ("answers", "rebuild", "trip"):
             import_module("config.startup").load_django()
-        module = import_module(f"{__name__}.{_COMMANDS[cmd_name][0]}")
-        commands = (value for value in vars(module).values() if isinstance(value, click.Command))
-        return next(command for command in commands if command.name == cmd_name)
+        return command_in(_COMMANDS[cmd_name][0], cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

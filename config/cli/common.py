@@ -1,17 +1,15 @@
 """What the commands that use the store have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
 import click
 
 from accounts.stored import default_project
-from config.cli.output import Said, prints
+from config.cli.output import Decorator, Said, prints
 from config.startup import migrate
-from tacomet.options import Options
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from tacomet.options import Options, Setting
 
 queue_option = click.option(
     "--queue", is_flag=True, help="Leave the job to a worker, and return at once."
@@ -34,13 +32,18 @@ def in_store(command: Callable[..., Said]) -> Callable[..., None]:
 
 
 def options_from(options: type[Options]) -> Decorator:
+    return options_for(options.settings())
+
+
+def options_for(settings: Iterable[Setting]) -> Decorator:
     """An option for each setting. One that is not given is None, and the class has its default."""
+    last_first = list(settings)[::-1]
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for setting in reversed(list(options.settings())):
-            flag = setting.kind is bool
+        for setting in last_first:
+            flag, name = setting.kind is bool, setting.name.replace("_", "-")
             command = click.option(
-                f"--{setting.name.replace('_', '-')}",
+                f"--{name}" + f"/--no-{name}" * (setting.default is True),
                 type=click.Choice(setting.choices, False) if setting.choices else setting.kind,
                 is_flag=flag,
                 default=None,

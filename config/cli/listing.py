@@ -9,7 +9,7 @@ from experiments.models import KINDS
 @click.command("list")
 @in_store
 def list_stored(project: Project) -> Said:
-    """List the stored datasets, models, generations, studies, rankings and reports."""
+    """List the stored datasets, models, generations, studies, rankings, reports and TRIP work."""
     things = {
         kind: model.objects.filter(project=project).order_by("id") for kind, model in KINDS.items()
     }

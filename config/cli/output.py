@@ -13,6 +13,8 @@ import click
 
 from tacomet.errors import TacometError
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
 FILE = click.Path(path_type=Path, readable=False)  # the readers name what is wrong with it
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from config.cli.output import FILE, Said, one_line, text_table
-from tacomet.report.blocks import Block, Passage, Table
+from tacomet.report.blocks import Block, Document, Passage, Table
 from tacomet.report.document import document_of
 from tacomet.report.files import save_report
 from tacomet.report.results import Results
@@ -31,7 +31,10 @@ def said_of(results: Results, out: Path | None, warnings: Sequence[str] = ()) ->
 
 
 def report_text(results: Results) -> str:
-    document = document_of(results, brief=True)
+    return document_text(document_of(results, brief=True))
+
+
+def document_text(document: Document) -> str:
     parts = ["\n".join([one_line(document.title), *document.stamps])]
     parts += ("\n".join(lines) for block in document.blocks if (lines := list(_lines(block))))
     return "\n\n".join(parts)

@@ -14,13 +14,15 @@ from config.cli.following import run_job
 from config.cli.output import FILE, Said
 from config.cli.reporting import out_option, report_text, said_of
 from config.cli.study_status import status_text
-from experiments.definition import read_experiment
+from config.cli.trip_models import said_of_comparison
+from experiments.definition import Experiment, read_experiment
 from experiments.models import Report
 from experiments.preparing import prepare
 from experiments.report.gathering import evidence_of, studies_behind
 from experiments.report.saving import report_for
 from generation.models import GenerationSet
 from reasoning.models import Ranking
+from reasoning.trip.models import TripComparison
 from tacomet.report.files import save_report
 from tacomet.report.results import results_of
 
@@ -69,7 +71,9 @@ def report(
 @click.command()
 @click.argument("file", type=FILE, metavar="EXPERIMENT.toml")
 @click.option(
-    "--data", type=FILE, help="The folder that holds the data files, in place of data.folder."
+    "--data",
+    type=FILE,
+    help="The folder that holds the data files, in place of the folder it names.",
 )
 @click.option("--out", type=FILE, help="The folder for the report.  [default: NAME-report]")
 @queue_option
@@ -81,6 +85,17 @@ def run(project: Project, file: Path, data: Path | None, out: Path | None, queue
     folder = out or Path(f"{slugify(experiment.name, allow_unicode=True) or 'experiment'}-report")
 
     def say(result: dict[str, Any]) -> Said:
+        parts = [say_report(result)] if experiment.systems else []
+        facts = parts[0].facts if parts else {"files": []}
+        for pk, stem in zip(result.get("trip", []), _trip_stems(experiment), strict=False):
+            outs = [folder / f"{stem}{suffix}" for suffix in _EXPERIMENT_FILES]
+            parts.append(said_of_comparison(TripComparison.objects.get(pk=pk), outs))
+            facts[stem.replace("-", "_")] = parts[-1].facts
+            facts["files"] += map(str, outs)
+        text = "\n\n".join(part.text for part in parts)
+        return Said(facts | {"steps": result["steps"]}, text, result["warnings"])
+
+    def say_report(result: dict[str, Any]) -> Said:
         saved = Report.objects.get(pk=result["id"])
         versions = {"report": results_of(evidence_of(saved))}
         if result["rehearsed"]:
@@ -95,8 +110,14 @@ def run(project: Project, file: Path, data: Path | None, out: Path | None, queue
         page = settings.PUBLIC_URL + result["page"]
         where = f"The report is in {folder}, and at {page}\nLinks work while `tacomet serve` runs."
         text = "\n\n".join([report_text(versions["report"]), *map(status_text, studies), where])
-        facts = {"steps": result["steps"], "studies": studies, "files": written, "url": page}
-        return Said(versions["report"].as_json() | facts, text, result["warnings"])
+        facts = {"studies": studies, "files": written, "url": page}
+        return Said(versions["report"].as_json() | facts, text)
 
     said = run_job(prepared.job, say, queue=queue)
     return Said(said.facts, said.text, [*prepared.warnings, *said.warnings])
+
+
+def _trip_stems(experiment: Experiment) -> list[str]:
+    """The file names of the comparisons, in their order."""
+    trip = experiment.trip
+    return ["trip"] * bool(trip and trip.test) + ["trip-folds"] * bool(trip and trip.folds)

@@ -15,7 +15,7 @@ from tacomet.quadruples import Quadruple
 from tacomet.time_scale import BANDS, at_step, written
 from worker.kinds import JobKind
 from worker.models import Job
-from worker.services import request_job
+from worker.services import forget_all_but_latest, request_job
 
 PLAY = JobKind("play", "generation.playground.jobs.play", Job.Queue.INTERACTIVE)
 MOST_MODELS = 4
@@ -57,8 +57,7 @@ def request_play(
     models = list({model["identity"]: model for model in models}.values())
     if not 0 < len(models) <= MOST_MODELS:
         raise InputError(f"models: choose 1 to {MOST_MODELS}")
-    old = plays(project).exclude(state__in=Job.ACTIVE).values_list("pk", flat=True)[_ANSWERS_KEPT:]
-    Job.objects.filter(pk__in=list(old)).delete()
+    forget_all_but_latest(plays(project), _ANSWERS_KEPT)
     arguments = {"event": event, "models": models, "decoding": options.decoding}
     return request_job(project, PLAY, f"Try “{event}”", arguments)
 

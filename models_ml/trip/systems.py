@@ -17,6 +17,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import torch
+import transformers
+
+from models_ml import hardware
 from models_ml.checkpoints import Checkpoint
 from tacomet.progress import Progress, Unwatched
 from tacomet.tables import TableFile
@@ -55,6 +59,12 @@ def train(
     manifest = {"variant": options.variant, "options": options.model_dump()}
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=2))
     return facts or {}
+
+
+def made_with() -> dict[str, str]:
+    """What, besides its inputs and settings, a result depends on."""
+    versions = {"torch": str(torch.__version__), "transformers": transformers.__version__}
+    return {"device": hardware.best_device().type, **versions}
 
 
 def saved_options(folder: Path) -> TripOptions:

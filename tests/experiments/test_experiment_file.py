@@ -22,7 +22,7 @@ DATA = '[data]\ntrain = "a"\ntest = "b"\n'
     ("text", "cause"),
     [
         ("name = ", r"not valid TOML.*end of document"),
-        ("", "systems: Field required"),
+        ("", "systems: give at least one"),
         (DATA + SYSTEM, r"systems\[1\]: give one of base"),
         (
             DATA + SYSTEM + 'base = "m"\ntrain = { epoch = 2 }',
