@@ -5,9 +5,11 @@ A system is a module with two functions:
     train(examples, options, base, folder, progress, checkpoint) -> facts worth recording, or None
     predict(folder, problems, progress) -> list[Prediction]
 
-`base` is what `from_pretrained` takes, or None for a variant that takes none. `folder` exists, and
-must afterwards hold all that `predict` needs. The wikihow variant's `train` also gets the keyword
-`wikihow`, a TableFile. A pair's answer must not depend on the other pairs.
+`base` is what `from_pretrained` takes. `folder` exists, and must afterwards hold all that
+`predict` needs. The wikihow variant's `train` also gets the keyword `wikihow`, a TableFile. Facts
+whose names end in `seconds` add up to the time of training, over all attempts.
+
+A pair's answer must not depend on the other pairs.
 """
 
 import json
@@ -40,7 +42,7 @@ _MANIFEST = "trip.json"
 def train(
     examples: Sequence[Example],
     options: TripOptions,
-    base: str | None,
+    base: str,
     folder: Path,
     progress: Progress | None = None,
     checkpoint: Checkpoint | None = None,

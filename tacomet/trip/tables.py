@@ -86,8 +86,8 @@ def _tests_table(comparisons: Sequence[Comparison]) -> Table:
     for names, cells in rows.items():
         table.add(*names, *cells)
     table.notes.append(
-        "The first system less the second, in points. Each p has Holm's correction for all "
-        f"{len(comparisons):,} tests, and † marks those at .05 or less. The intervals do not."
+        "The first system less the second, in points. Each p, but no interval, has Holm's "
+        f"correction for all {len(comparisons):,} tests, and † marks those at .05 or less."
     )
     return table
 
