@@ -26,10 +26,20 @@ class TripOptions(Options):
 
 class JointOptions(TripOptions):
     variant = "joint"
-    default_base = "FacebookAI/roberta-base"
+    default_base = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 
     hide_difference: bool = Field(
         False, description="Do not tell the model which sentence differs between the stories."
+    )
+    epochs: int = Field(20, ge=1, le=1000, description="Passes over the training pairs.")
+    penalty: float = Field(
+        0.005, ge=0, le=10, description="On the squared weights that score a conflict."
+    )
+    state_threshold: float = Field(
+        1.0,
+        ge=0,
+        le=1,
+        description="Besides the surest state, give each whose probability is above this.",
     )
 
 
