@@ -44,8 +44,6 @@ def trip(tmp_path, monkeypatch):
 def test_only_a_pairs_own_sentences_and_entities_decide_its_answer(
     trip, tmp_path, tiny_encoder, tiny_gpt2, variant, flags
 ):
-    pytest.importorskip(f"models_ml.trip.{variant.partition('-')[0]}")
-
     def written(file):
         (tmp_path / file.name).write_bytes(file.data)
         return file.name
