@@ -25,7 +25,7 @@ from tacomet.errors import InputError
 from tacomet.tables import TableFile
 from tacomet.trip.babi import BabiStory, Words, read_babi
 
-SIZE, STORIES_IN_A_STEP, EPOCHS, RATE, DECAY = 32, 8, 40, 1e-2, 0.1
+SIZE, STORIES_IN_A_STEP, EPOCHS, RATE = 32, 8, 30, 2e-2
 TASK_1_TARGET = 0.95
 
 
@@ -48,7 +48,7 @@ class Reader(nn.Module):
         known = sorted({word for words in texts for word in words})
         self.index = {word: number for number, word in enumerate(known, start=1)}  # 0: no word
         self.embedding = nn.Embedding(len(known) + 1, size, padding_idx=0)
-        self.embedding.weight.data *= 0.1
+        self.embedding.weight.data *= 0.3
         self.masks = nn.Parameter(torch.ones(2, max(map(len, texts)), size))  # sentence, question
         self.memory = EntityMemory(size)
         self.output = nn.Linear(size, len(known) + 1, bias=False)
@@ -88,10 +88,10 @@ class Reader(nn.Module):
 
 def trained(stories: Sequence[BabiStory], seed: int, epochs: int = EPOCHS) -> Reader:
     torch.manual_seed(seed)
-    reader = Reader(stories, SIZE)
+    reader = Reader(stories)
     coded = [reader.code(story) for story in stories]
     steps = shuffled_batches(coded, STORIES_IN_A_STEP, epochs=epochs, seed=seed)
-    plan = Plan(learning_rate=RATE, weight_decay=DECAY, precision="fp32", seed=seed)
+    plan = Plan(learning_rate=RATE, precision="fp32", seed=seed)
     fit(reader, steps, lambda batch: F.cross_entropy(*reader(batch)), plan)
     return reader
 

@@ -1,3 +1,4 @@
+import babi
 import torch
 
 from models_ml.trip.memory import EntityMemory
@@ -29,3 +30,8 @@ def test_networks_run_side_by_side_follow_the_papers_equations_one_by_one():
     q, h = queries[1, 2], torch.stack(cells)
     expected = prelu(q + (h @ q).softmax(0) @ h @ memory.H[1], memory.read_slopes)
     torch.testing.assert_close(answers[1, 2], expected)
+
+
+def test_it_learns_where_people_are_in_babi(public_data):
+    stories = babi.read_task(public_data / "babi" / "en", 1, "train")
+    assert babi.trained(stories[:180], seed=0, epochs=20).accuracy(stories[180:]) > 0.9
