@@ -23,13 +23,12 @@ from models_ml.trip.systems import saved_options
 from models_ml.trip.tiers import ConflictDetector, StateTier, TieredNetwork, decide, pair_loss
 from tacomet.errors import InputError
 from tacomet.progress import Progress
-from tacomet.trip import Example, Pair, Prediction, Problem
+from tacomet.trip import Example, Prediction, Problem
 from tacomet.trip.options import TieredOptions
 
 _ENCODER, _TIERS = "encoder", "tiers.safetensors"
 _PAIRS_KEPT_TOGETHER = 8  # of one base story; a file that gives every pair one id still gets steps
 _PAIRS_REMEMBERED = 2000  # about 200 MB of vectors
-_PAIRS_IN_A_PASS = 16
 _COPIES_OF_A_WEIGHT = {"sgd": 2, "adamw": 4}  # itself, its gradient, and AdamW's two moments
 
 Facts = dict[str, Any]
@@ -127,8 +126,9 @@ def batches(examples: Sequence[Example], options: TieredOptions) -> list[Batch]:
 
 def losses(network: TieredNetwork, batch: Batch, options: TieredOptions) -> Iterator[Tensor]:
     """The mean of the pairs' losses, in parts that each fit in memory."""
-    for part in _parts(network.states, batch):
-        each = zip(network([example.problem for example in part]), part, strict=True)
+    problems = [example.problem for example in batch]
+    for part in _parts(network.states, problems):
+        each = zip(network(problems[part]), batch[part], strict=True)
         yield torch.stack([pair_loss(*one, options.loss_weights) for one in each]).sum() / len(
             batch
         )
@@ -148,28 +148,27 @@ def predict[Kind: TieredOptions](
     by_threshold, predictions = options.conflict_rule == "threshold", list[Prediction]()
     for window in batched(problems, _PAIRS_REMEMBERED, strict=False):
         network.encoder.remember(network.states.texts(Grid(window)), progress, "Encoding")
-        for part in batched(window, _PAIRS_IN_A_PASS, strict=False):
-            each = zip(network(part), part, strict=True)
+        for part in _parts(network.states, window):
+            each = zip(network(window[part]), window[part], strict=True)
             predictions += (decide(*one, by_threshold=by_threshold) for one in each)
             progress.advance("Predicting", len(predictions), len(problems))
     return predictions
 
 
-def _parts(states: StateTier, batch: Batch) -> Iterator[Batch]:
-    part: list[Example] = []
-    texts: set[Text] = set()
-    for example in batch:
-        own = _texts(states, example)
-        if part and _rough_tokens(texts | own) > TOKENS_IN_A_PASS:
-            yield part
-            part, texts = [], set()
-        part.append(example)
+def _parts(states: StateTier, problems: Sequence[Problem]) -> Iterator[slice]:
+    """Runs of pairs whose distinct inputs are few enough for one pass."""
+    start, texts = 0, set[Text]()
+    for index, problem in enumerate(problems):
+        own = _texts(states, problem)
+        if texts and _rough_tokens(texts | own) > TOKENS_IN_A_PASS:
+            yield slice(start, index)
+            start, texts = index, set()
         texts |= own
-    yield part
+    yield slice(start, None)
 
 
-def _texts(states: StateTier, pair: Pair) -> set[Text]:
-    return set(states.texts(Grid([pair.problem])))
+def _texts(states: StateTier, problem: Problem) -> set[Text]:
+    return set(states.texts(Grid([problem])))
 
 
 def _rough_tokens(texts: set[Text]) -> int:
@@ -181,7 +180,7 @@ def _check_room(design: Design, base: str, examples: Sequence[Example]) -> None:
     outline = load_outline(base)
     with torch.device("meta"):
         tiers = design.tiers(outline.config.get_text_config().hidden_size)
-    largest = max(_rough_tokens(_texts(tiers[0], example)) for example in examples)
+    largest = max(_rough_tokens(_texts(tiers[0], example.problem)) for example in examples)
     check_room(
         base,
         outline,
@@ -194,7 +193,7 @@ def _check_room(design: Design, base: str, examples: Sequence[Example]) -> None:
 
 def _check_lengths(network: TieredNetwork, example: Example) -> None:
     try:
-        for text in _texts(network.states, example):
+        for text in _texts(network.states, example.problem):
             network.encoder.tokenise(text)
     except InputError as error:
         raise InputError(f"pair {example.example_id}: {error}") from None

@@ -33,7 +33,7 @@ def check_room(
     )
     needed, (free, place) = floats * _FLOAT * _SLACK, free_bytes()
     if needed > free:
-        ways = "" if frozen else ", or freeze this one with a learning_rate of 0"
+        ways = "" if frozen else ", or freeze this one with a learning_rate of 0 (wikihow cannot)"
         raise hardware.OutOfMemory(
             f"{source} has {weights / 1e6:,.0f} million weights, and training on it needs about "
             f"{needed / _GB:.1f} GB, but {place} has {free / _GB:.1f} GB free. Stop other programs "

@@ -96,6 +96,7 @@ def learn_goals(
     chooser = GoalChooser(encoder, options.wikihow_tokens)
     outcome = fit(chooser, steps, chooser.losses, plan, progress, checkpoint)
     facts: pipeline.Facts = {"wikihow_questions": len(lessons), "wikihow_steps": len(steps)}
+    facts["wikihow_seconds"] = outcome.seconds
     if checks and not math.isnan(outcome.last_loss):  # or the run resumed past this stage
         facts["wikihow_accuracy"] = accuracy = chooser.accuracy(checks)
         progress.log(
