@@ -14,16 +14,19 @@ _HAS_ONEDNN = (
     and torch.backends.mkldnn.is_available()
     and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 )
+# With AVX2 alone, torch's own products are faster than oneDNN's, by about a third in training.
+_ONEDNN_IS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def use_fast_kernels(network: nn.Module) -> None:
     # cuDNN compiles its bf16 attention anew for each shape, and nearly every pass has a new one.
     torch.backends.cuda.enable_cudnn_sdp(False)
+    by_onednn = _HAS_ONEDNN and _ONEDNN_IS_FASTER
     for parent in list(network.modules()):
         for name, module in parent.named_children():
             if type(module) is NewGELUActivation:  # eight passes over memory for one formula
                 setattr(parent, name, nn.GELU(approximate="tanh"))
-            elif _HAS_ONEDNN and (type(module) is nn.Linear or type(module) is Conv1D):
+            elif by_onednn and (type(module) is nn.Linear or type(module) is Conv1D):
                 module.forward = partial(_linear, module)  # type: ignore[method-assign]
 
 
