@@ -33,7 +33,7 @@ class JointOptions(TripOptions):
     )
     epochs: int = Field(20, ge=1, le=1000, description="Passes over the training pairs.")
     penalty: float = Field(
-        0.005, ge=0, le=10, description="On the squared weights that score a conflict."
+        0.015, ge=0, le=10, description="On the squared weights that score a conflict."
     )
     state_threshold: float = Field(
         1.0,
