@@ -115,7 +115,7 @@ class StateHead(nn.Module):
     def forward(self, mentions: Tensor) -> Tensor:
         """(mention, 2, claim): log-odds, laid out like `true_claims`."""
         odds: Tensor = self.linear(self.dropout(self.standardised(mentions)))
-        return odds.float().unflatten(1, (2, -1))
+        return odds.float().view(-1, 2, len(CLAIMS))
 
 
 class Heads(nn.Module):

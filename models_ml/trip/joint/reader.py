@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 class Reader:
     def __init__(self, source: str) -> None:
         self._source, self._encoder = source, BidirectionalEncoder(source)
-        self.network = self._encoder.network.to(hardware.best_device())  # type: ignore[arg-type]
+        self.network = self._encoder.network.to(hardware.best_device())
         self.network.set_attn_implementation("eager")  # the others do not give their weights
         skip_far_positions(self.network)
 
