@@ -10,7 +10,7 @@ original's padding, to the file's most entities and sentences.
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
