@@ -23,7 +23,7 @@ def unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: b
         return padded.view(rows, width, -1)
 
     def by_head(states: Tensor) -> Tensor:
-        return states.unflatten(2, (heads, -1)).transpose(1, 2)
+        return states.view(rows, states.shape[1], heads, -1).transpose(1, 2)
 
     embedded = network.embeddings(
         input_ids=inputs["input_ids"], token_type_ids=inputs.get("token_type_ids")

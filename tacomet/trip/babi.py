@@ -1,6 +1,7 @@
 """Reading bAbI (Weston et al., 2015): numbered sentences, with questions among them."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from tacomet.errors import InputError, quoted
@@ -32,7 +33,7 @@ def read_babi(file: TableFile) -> list[BabiStory]:
     for row, line in enumerate(lines, start=1):
         try:
             if line.strip():
-                _add(line.strip(), stories)
+                _add(unicodedata.normalize("NFC", line).strip(), stories)
         except InputError as error:
             raise InputError(f"{file.name}: line {row}: {error}") from None
     if not (asked := [story for story in stories if story.questions]):
@@ -46,7 +47,7 @@ def _add(line: str, stories: list[BabiStory]) -> None:
     number, (text, asks, rest) = int(match[1]), match[2].partition("?")
     if number == 1:
         stories.append(BabiStory([], []))
-    elif not stories or number != sum(map(len, stories[-1])) + 1:
+    elif not stories or number != len(stories[-1].sentences) + len(stories[-1].questions) + 1:
         raise InputError(f"the number {number} neither follows the one before nor starts a story")
     sentences, questions = stories[-1]
     words = tuple(re.findall(r"\w+", text.casefold()))
