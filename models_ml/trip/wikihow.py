@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -55,6 +56,19 @@ class GoalChooser(nn.Module):
         ]
 
 
+@dataclass(frozen=True)
+class _WithoutLoss:
+    """A job has one loss curve, with one point a step. It is kept for the training on TRIP."""
+
+    progress: Progress
+
+    def advance(self, phase: str, done: int, total: int, *, loss: float | None = None) -> None:
+        self.progress.advance(phase, done, total)
+
+    def log(self, message: str) -> None:
+        self.progress.log(message)
+
+
 def train(
     examples: Sequence[Example],
     options: WikihowOptions,
@@ -94,7 +108,7 @@ def learn_goals(
     )
     torch.manual_seed(options.seed)
     chooser = GoalChooser(encoder, options.wikihow_tokens)
-    outcome = fit(chooser, steps, chooser.losses, plan, progress, checkpoint)
+    outcome = fit(chooser, steps, chooser.losses, plan, _WithoutLoss(progress), checkpoint)
     facts: pipeline.Facts = {"wikihow_questions": len(lessons), "wikihow_steps": len(steps)}
     facts["wikihow_seconds"] = outcome.seconds
     if checks and not math.isnan(outcome.last_loss):  # or the run resumed past this stage

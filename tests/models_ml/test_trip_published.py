@@ -266,6 +266,18 @@ def test_resuming_gives_the_same_model(variant, phase, base_of, tmp_path):
     assert len(systems.predict(tmp_path, PROBLEMS)) == 3
 
 
+def test_wikihows_losses_do_not_take_the_place_of_trips_in_the_curve(tiny_encoder, tmp_path):
+    points = []
+
+    class Curve(Unwatched):
+        def advance(self, phase, done, total, *, loss=None):
+            if loss is not None:
+                points.append((phase, done))
+
+    saved_weights(tmp_path, small("wikihow"), tiny_encoder, progress=Curve())
+    assert points == [("Training", 1), ("Training", 2)]
+
+
 def test_wikihow_changes_the_encoder_that_trip_starts_from(tiny_encoder, tmp_path):
     plain = saved_weights(tmp_path, small("tiered"), tiny_encoder)
     assert saved_weights(tmp_path, small("wikihow"), tiny_encoder) != plain
