@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -12,15 +11,15 @@ from tacomet.tables import TABLE_SUFFIXES, Column, TableFile, listed, read_table
 from tacomet.trip.as_json import prediction_as_json
 from tacomet.trip.attributes import ATTRIBUTES, attribute_index
 from tacomet.trip.pairs import Example, Prediction, States
-from tacomet.trip.reading import example_of
 from tacomet.trip.records import index, items, text
 from tacomet.trip.scoring import gold_prediction
 
 _SEEN = "seen_in_training"
+_PREDICTED = ("prediction", "pred", "predicted_label")
 _COLUMNS = (
     Column("example_id", aliases=("id",)),
-    Column("label", overriding=("prediction", "pred", "predicted_label")),
-    Column("conflict", aliases=("confl_pairs",), required=False),
+    Column("label", overriding=_PREDICTED),
+    Column("conflict", required=False),
     Column("effects", required=False),
     Column("preconditions", required=False),
     Column(_SEEN, required=False),
@@ -89,8 +88,24 @@ def read_predictions(
         )
         return Answer(example_id, prediction, seen.lower() in ("true", "1"))
 
-    read = read_table(file, _COLUMNS, parse, unnest=_flattened, numbered=True)
-    warnings = list(_shortfalls(file.name, read))
+    is_bare_pair: set[bool] = set()
+
+    def flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
+        is_bare_pair.add("stories" in record and not record.keys() & {"conflict", *_PREDICTED})
+        return [{key: _flat(value) for key, value in record.items() if key != "stories"}]
+
+    read = read_table(file, _COLUMNS, parse, unnest=flattened, numbered=True)
+    truth = {example.example_id: gold_prediction(example) for example in gold}
+    # Only a file that nobody has answered in may stand for its own conflicts and states.
+    if is_bare_pair == {True} and all(
+        a.prediction.label == truth[a.example_id].label for a in read
+    ):
+        read = [Answer(answer.example_id, truth[answer.example_id]) for answer in read]
+        warnings = [
+            f"{file.name} holds the pairs themselves, so these are the gold answers' scores"
+        ]
+    else:
+        warnings = list(_shortfalls(file.name, read))
     if missing := [example_id for example_id in lengths if example_id not in rows]:
         lack = f"{file.name}: no answer for {len(missing):,} of {len(gold):,} pairs"
         if not allow_missing:
@@ -98,15 +113,6 @@ def read_predictions(
         warnings.append(f"{lack}, which count as wrong: {listed(missing)}")
     by_id = {answer.example_id: answer for answer in read}
     return Matched([by_id.get(example_id) for example_id in lengths], warnings)
-
-
-def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """A line of a file of pairs stands for its own gold answer."""
-    if "stories" in record and "conflict" not in record:
-        with suppress(InputError):
-            record = record | prediction_as_json(gold_prediction(example_of(record)))
-            record["label"] = str(record["label"])
-    return [{key: _flat(value) for key, value in record.items() if key != "stories"}]
 
 
 def _parsed(cell: str, name: str) -> Any:
@@ -118,7 +124,7 @@ def _parsed(cell: str, name: str) -> Any:
 
 def _conflict(value: Any, sentences: int) -> tuple[int, int] | None:
     pair = items(value, "conflict")
-    if len(pair) == 1 and isinstance(pair[0], list):  # as in confl_pairs
+    if len(pair) == 1 and isinstance(pair[0], list):  # as TRIP writes its own
         pair = pair[0]
     if not pair:
         return None

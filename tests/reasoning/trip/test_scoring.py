@@ -67,9 +67,18 @@ def test_other_tools_files_are_scored_as_far_as_they_go():
     labels = "ID;label;prediction\n" + "".join(f"{e.example_id};{e.label};0.0\n" for e in GOLD)
     scores, warning = scored(TableFile("p.csv", labels.encode()))
     assert (scores, "only accuracy" in warning) == ((0.5, 0, 0), True)
-    pairs = [{"example_id": e.example_id, "label": e.label, "confl_pairs": [[3, 1]]} for e in GOLD]
+    pairs = [{"example_id": e.example_id, "label": e.label, "conflict": [[3, 1]]} for e in GOLD]
     assert scored(jsonl(pairs)) == ((1, 1, 0), "pairs.jsonl gives no states, so verifiability is 0")
-    assert scored(jsonl(records(2))) == ((1, 1, 1), "")
+    scores, warning = scored(jsonl(records(2)))
+    assert (scores, "the gold answers' scores" in warning) == ((1, 1, 1), True)
+
+
+@pytest.mark.parametrize("answer", [{"prediction": 0}, {"label": 0}])
+def test_an_answer_written_into_a_pair_earns_none_of_its_gold(answer):
+    whole = [record | answer | {"confl_pairs": [[1, 3]]} for record in records(2)]
+    for rows in (whole, [{k: v for k, v in row.items() if k != "stories"} for row in whole]):
+        answers, _ = read_predictions(jsonl(rows), GOLD)
+        assert score(GOLD, [each.prediction for each in answers]) == (0.5, 0, 0)
 
 
 @pytest.mark.parametrize(
