@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from django.db.models import F, Sum
 
 from annotation.crowd_fits import CATEGORICAL, classes_of, crowds_of
-from annotation.models import Item, Study
+from annotation.models import Study
 from annotation.questions import scales_of, values_by_question
-from annotation.reuse import originals, sources_of
+from annotation.reuse import sources_of
 from tacomet.errors import InputError, quoted
+from worker.bulk import in_parts
 
 if TYPE_CHECKING:
     from tacomet.stats.adaptive import Crowd
-
-_IDS_IN_A_QUERY = 5000
 
 Given = Sequence[tuple[int, Mapping[str, str | float]]]  # each annotator, and what they said
 
@@ -36,17 +35,6 @@ def form_of(study: Study) -> str | None:
 def is_adaptive(study: Study) -> bool:
     """Whether the number of an item's answers, carried ones too, may depend on what they say."""
     return any(map(form_of, (study, *sources_of(study))))
-
-
-def settled_labels(study: Study) -> dict[int, Mapping[str, str]]:
-    """By item number and question, the label on which the stronger form stopped."""
-    labels: dict[int, Mapping[str, str] | None] = {}
-    if form_of(study) == "strong":
-        labels |= study.items.values_list("number", "settled_as")
-    if any(form_of(source) == "strong" for source in sources_of(study)):
-        carried = set(study.items.filter(role=Item.Role.CARRIED).values_list("number", flat=True))
-        labels |= {n: item.settled_as for n, item in originals(study) if n in carried}
-    return {number: label for number, label in labels.items() if label}
 
 
 def check_questions(study: Study) -> None:
@@ -92,9 +80,8 @@ class Quotas:
         Returns the quotas that have moved, by item id. A place that someone holds is never
         taken away, so an item with one is not yet settled.
         """
-        ids, moved = list(item_ids), {}
-        for at in range(0, len(ids), _IDS_IN_A_QUERY):
-            some = ids[at : at + _IDS_IN_A_QUERY]
+        moved = {}
+        for some in in_parts(item_ids):
             self._cursor.execute(
                 "SELECT i.id, quota, taken, CAST(settled_as AS text), annotator_id,"
                 " CAST(a.value AS text) FROM annotation_item i LEFT JOIN annotation_answer a"

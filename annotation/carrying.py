@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import batched
 from typing import Any
 
 from django.db.models import F
@@ -15,9 +14,9 @@ from tacomet.errors import InputError, counted
 from tacomet.options import StudyOptions
 from tacomet.overlap import draw_overlap
 from tacomet.terms import Terms
+from worker.bulk import in_parts
 
 Role = Item.Role
-_NUMBERS_IN_A_QUERY = 5000
 _MAY_DIFFER = {"consent"}  # it names whom to contact, and has no bearing on an answer
 
 
@@ -132,7 +131,7 @@ def _complete(study: Study) -> dict[int, set[str]]:
 
 
 def _update(study: Study, numbers: Sequence[int], **fields: Any) -> None:
-    for some in batched(numbers, _NUMBERS_IN_A_QUERY, strict=False):
+    for some in in_parts(numbers):
         study.items.filter(number__in=some).update(**fields)
 
 

@@ -16,10 +16,10 @@ from django.db.models import F
 from annotation.adaptive import Quotas, form_of
 from annotation.crowd_fits import refit_if_stale
 from annotation.models import Annotator, Answer, Assignment, Campaign, Item, Study
+from worker.bulk import in_parts
 
 State = Answer.State
 _MOVABLE = (State.COUNTED, State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED)
-_IDS_IN_A_QUERY = 5000
 
 
 @dataclass
@@ -104,7 +104,7 @@ class Tally:
             raised = [pk for pk, quota in quotas.items() if quota > self._by_id[pk].quota]
             for pk, quota in quotas.items():
                 self._by_id[pk].quota = quota
-            for some in _in_parts(raised) if self._campaign else ():
+            for some in in_parts(raised) if self._campaign else ():
                 self._recount_spare(some)
             self._write()
 
@@ -119,10 +119,10 @@ class Tally:
                 slot.taken += slot.more_taken
                 slot.more_taken = slot.more_counted = 0
         for state, ids in states.items():
-            for some in _in_parts(ids):
+            for some in in_parts(ids):
                 Answer.objects.filter(pk__in=some).update(state=state)
         for (taken, counted), ids in changes.items():
-            for some in _in_parts(ids):
+            for some in in_parts(ids):
                 Item.objects.filter(pk__in=some).update(
                     taken=F("taken") + taken, counted=F("counted") + counted
                 )
@@ -131,7 +131,7 @@ class Tally:
 
     def _load(self, column: str, values: list[int]) -> None:
         unknown = values if column == "number" else [v for v in values if v not in self._by_id]
-        for some in _in_parts(unknown):
+        for some in in_parts(unknown):
             rows = self._study.items.filter(**{f"{column}__in": some}).order_by()
             for row in rows.values_list("id", "number", "content_hash", "quota", "taken"):
                 slot = Slot(*row)
@@ -201,7 +201,3 @@ def _deserved(annotator: Annotator, answer: Answer) -> str:
     if task is None or task.state in Assignment.CONFIRMED:
         return State.COUNTED
     return State.UNCONFIRMED if task.state in Assignment.LIVE else State.SURPLUS
-
-
-def _in_parts(ids: list[int]) -> Iterable[list[int]]:
-    return (ids[at : at + _IDS_IN_A_QUERY] for at in range(0, len(ids), _IDS_IN_A_QUERY))

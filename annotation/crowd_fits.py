@@ -13,7 +13,6 @@ from django.db.models import Sum
 from annotation.models import Answer, Study
 from annotation.models.studies import CrowdFit
 from annotation.questions import scales_of, task_of, values_by_question
-from tacomet.judgements import FIRST, SECOND, TIE
 from worker.kinds import JobKind
 from worker.models import Job
 from worker.services import request_job
@@ -33,12 +32,7 @@ CATEGORICAL = ("yes-no", "choice", "preference")
 
 def classes_of(study: Study) -> dict[str, tuple[str, ...]]:
     """By question, what an answer can be. Only for those that can stop early."""
-    return {
-        # A preference is stored by the item's own sides, not as the option that was chosen.
-        q.name: (FIRST, SECOND, TIE)[: len(q.values)] if q.kind == "preference" else q.values
-        for q in task_of(study).questions
-        if q.kind in CATEGORICAL
-    }
+    return {q.name: q.stored_values for q in task_of(study).questions if q.kind in CATEGORICAL}
 
 
 def crowds_of(study: Study, stamp: str | None) -> Mapping[str, Crowd]:

@@ -11,7 +11,6 @@ from annotation.table_studies import create_table_study
 from tacomet.errors import InputError
 from tacomet.options import StudyOptions
 from tacomet.questions import KINDS
-from tacomet.tables import TableFile, check_size
 from tacomet.task_files import QuickTask, read_task
 
 
@@ -84,11 +83,10 @@ class TableStudyForm(StepForm):
         kind, upload = self.cleaned_data["kind"], self.cleaned_data["task"]
         if bool(kind) == bool(upload):
             raise InputError("task: give either a task file or the kind of one question")
-        if upload:
-            check_size(upload.name, upload.size)
+        source = kind or self.uploaded_table("task")
         given = self.given_options()
         quick = QuickTask.checked({key: given.pop(key, None) for key in QuickTask.model_fields})
-        task = read_task(kind or TableFile(upload.name, upload.read()), quick)
+        task = read_task(source, quick)
         created = create_table_study(
             *(self.project, self.uploaded_table(), task, _study_options(given)),
             name=self.cleaned_data["name"],

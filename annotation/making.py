@@ -33,7 +33,7 @@ def make_study(
     draft: Study,
     entries: Sequence[Entry],
     write_sources: Callable[[list[int | None]], None],
-    warnings: list[str] | None = None,
+    warnings: list[str],
 ) -> Study:
     """Store an unsaved study with its items. `write_sources` gets each entry's item number."""
     adaptive.check_questions(draft)
@@ -56,7 +56,7 @@ def make_study(
             for key, entry in zip(keys, entries, strict=True):
                 for system in entry.systems if key else ():
                     by_system[system].add(hashes[key or ()])
-            carrying.carry(draft, by_system.values(), [] if warnings is None else warnings)
+            carrying.carry(draft, by_system.values(), warnings)
         return stored.publish(draft)
 
 

@@ -1,17 +1,15 @@
 """Annotators' comments and reports."""
 
-import re
-
 from annotation.models import Annotator, Note
+from tacomet.tables import UNSTORABLE
 
 REPORTS = (Note.Kind.BROKEN.value, Note.Kind.OFFENSIVE.value)
 LONGEST_NOTE = 1000
 _MOST_COMMENTS = 50  # from one annotator
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def new_note(annotator: Annotator, kind: str, text: str, item_id: int | None = None) -> Note:
-    text = _UNSTORABLE.sub("", text).strip()[:LONGEST_NOTE]
+    text = UNSTORABLE.sub("", text).strip()[:LONGEST_NOTE]
     return Note(
         study_id=annotator.study_id, annotator=annotator, item_id=item_id, kind=kind, text=text
     )

@@ -58,11 +58,6 @@ def carried_answers(study: Study) -> list[CarriedAnswer]:
     return carried
 
 
-def carried_quotas(study: Study) -> dict[int, int]:
-    """By item number, how many carried answers it has when none is missing."""
-    return {number: item.quota for number, item in originals(study)}
-
-
 def reuse_facts(study: Study) -> dict[str, Any]:
     """For a status or a methods section, as JSON. Empty if the study reuses nothing."""
     if not (earlier := study.original.reuses):

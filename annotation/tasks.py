@@ -1,23 +1,21 @@
 """How a submitted form becomes an answer, for every kind of question."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from tacomet.errors import InputError
 from tacomet.intervals import SECONDS_IN
-from tacomet.judgements import FIRST, SECOND, TIE
+from tacomet.judgements import FIRST, SECOND
 from tacomet.numerals import plain_number, read_number
 from tacomet.questions import LONGEST_TEXT, SIDES, Question
-from tacomet.tables import clean_text
+from tacomet.tables import UNSTORABLE, clean_text
 from tacomet.tasks import Task
 
 SWAPPED = "swapped"  # the field that is "yes" if a pair's second side was shown as A
 _SHORTEST_SECONDS = 0.001
 _LONGEST_SECONDS = 100 * SECONDS_IN["year"]
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SIDE_A = "_a"  # no question can have this name
 
 
@@ -133,13 +131,13 @@ def _read_option(question: Question, given: _Given) -> Reply:
 
 def _read_preference(question: Question, given: _Given) -> Reply:
     """The form names the item's own sides, so no mistake about their order can turn it round."""
-    if (side := given.answer.casefold()) not in (FIRST, SECOND, TIE)[: len(question.options)]:
+    if (side := given.answer.casefold()) not in question.stored_values:
         raise _Unusable("choice")
     return Reply(side, side)
 
 
 def _written(given: _Given) -> str:
-    return clean_text(_UNSTORABLE.sub("", given.written))
+    return clean_text(UNSTORABLE.sub("", given.written))
 
 
 def _read_text(question: Question, given: _Given) -> Reply:

@@ -12,7 +12,6 @@ from experiments.sections import Trip, TripSystem
 from experiments.stepping import Steps
 from generation.sources import ModelSource
 from reasoning.trip import steps as trip_steps
-from reasoning.trip.comparing import comparison_of
 from reasoning.trip.data import Fold, store_data, story_keys, training_examples
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
 from reasoning.trip.steps import KeptFile, Training
@@ -88,6 +87,8 @@ def run_trip(
     steps: Steps, experiment: Experiment, inputs: TripInputs, models: Mapping[str, ModelSource]
 ) -> list[TripComparison]:
     """The comparison on the test file, and then that of the cross-validation."""
+    from reasoning.trip.comparing import comparison_of  # deferred: it imports numpy
+
     trip = experiment.trip
     assert trip is not None
     train = TripData.objects.get(pk=inputs["train"])

@@ -1,18 +1,21 @@
 """A model's estimate of the interval study: free, early, and never a substitute for people."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from generation.models import GenerationSet, IntervalEstimate, TrainedModel
 from generation.sources import ModelSource, source_lineage, stored_model
 from generation.systems import Output, outputs_of
 from tacomet.errors import InputError
 from tacomet.quadruple_files import EXPORT_COLUMNS, export_rows
-from tacomet.stats.correlation import Correlations, correlate
 from tacomet.tables import Cell
 from tacomet.time_scale import BANDS, typical_seconds, written
 from worker.kinds import JobKind
 from worker.models import Job
 from worker.services import request_job
+
+if TYPE_CHECKING:
+    from tacomet.stats.correlation import Correlations
 
 ESTIMATE = JobKind("estimate", "generation.jobs.estimate", Job.Queue.MODELS)
 ESTIMATE_COLUMNS = (
@@ -82,6 +85,8 @@ def request_estimate(system: GenerationSet, judge: ModelSource) -> Job:
 def correlations_of(
     outputs: Sequence[Output], chances: Sequence[list[float] | None]
 ) -> Correlations:
+    from tacomet.stats.correlation import correlate  # deferred: it imports numpy
+
     pairs = [
         (output.row.seconds, typical_seconds(guess))
         for output, guess in zip(outputs, chances, strict=True)

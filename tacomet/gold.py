@@ -177,10 +177,9 @@ def _number(question: Question, text: str) -> float:
 
 
 def _option(question: Question, text: str) -> str:
-    values, key = question.values, text.casefold()
+    values, key = question.stored_values, text.casefold()
     value = question.option_named(text)
     if question.kind == "preference":
-        values = (FIRST, SECOND, TIE)[: len(values)]
         value = dict(zip(SIDES, values, strict=False)).get(value or "", value or key)
     elif question.kind == "yes-no" and value is None and key in (*_YES, *_NO):
         value = values[key in _NO]

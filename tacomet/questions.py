@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, get_args
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from tacomet.errors import quoted
-from tacomet.judgements import TIE, Kind, Scale
+from tacomet.judgements import FIRST, SECOND, TIE, Kind, Scale
 from tacomet.numerals import plain_number
 from tacomet.options import Options
 from tacomet.tables import name_key
@@ -117,6 +117,13 @@ class Question(Options):
     @property
     def values(self) -> tuple[str, ...]:
         return tuple(option.value for option in self.options)
+
+    @property
+    def stored_values(self) -> tuple[str, ...]:
+        """A preference is stored by the item's own sides, not as the option that was chosen."""
+        if self.kind == "preference":
+            return (FIRST, SECOND, TIE)[: len(self.options)]
+        return self.values
 
     @property
     def labels(self) -> dict[str, str]:

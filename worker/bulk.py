@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
@@ -14,6 +14,7 @@ from worker.transactions import turn_to_write
 
 _ROWS_IN_A_TRANSACTION = 5000  # annotators wait for SQLite's one write lock meanwhile
 _ROWS_IN_A_STATEMENT = 100  # SQLite updates its id counter once for each statement
+_IDS_IN_A_QUERY = 5000
 _ABANDONED_AFTER = timedelta(days=2)
 
 
@@ -29,6 +30,11 @@ def hidden[M: Model](parent: M) -> Iterator[M]:
         with suppress(DatabaseError):
             unpublished.filter(pk=parent.pk).delete()
         raise
+
+
+def in_parts(ids: Iterable[int]) -> Iterator[tuple[int, ...]]:
+    """Each part is few enough to name in one query."""
+    return batched(ids, _IDS_IN_A_QUERY, strict=False)
 
 
 def insert_rows(kind: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -11,7 +11,6 @@ from annotation.wording import interface_words
 from tacomet.batches import yahoo
 from tacomet.errors import InputError, counted, quoted
 from tacomet.gold import Check, expectations
-from tacomet.judgements import FIRST, SECOND, TIE
 from tacomet.questions import Question
 from tacomet.tasks import Task
 
@@ -20,8 +19,7 @@ _BOXES = {"interval": yahoo.NUMBER_BOX, "number": yahoo.NUMBER_BOX, "text": yaho
 
 def _choices(question: Question) -> dict[str, str]:
     """By the value that a form would send. A pair's first side is always shown as A."""
-    values = (FIRST, SECOND, TIE) if question.kind == "preference" else question.values
-    return dict(zip(values, question.labels.values(), strict=False))
+    return dict(zip(question.stored_values, question.labels.values(), strict=False))
 
 
 def row_for(

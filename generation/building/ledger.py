@@ -1,6 +1,5 @@
 """The replies that a project has had from one engine, and what one piece of work has cost."""
 
-import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,13 +17,13 @@ from tacomet.building.options import AskingOptions
 from tacomet.building.prices import Usage, exactly, total
 from tacomet.building.questions import Answer, Question
 from tacomet.hashing import hash_value
+from tacomet.tables import UNSTORABLE
 from worker.models import Job
 from worker.running import Run
 from worker.services import recover_lost_jobs
 from worker.transactions import turn_to_write
 
 _KEYS_IN_A_QUERY = 500
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Ledger:
@@ -106,7 +105,7 @@ class Ledger:
             Reply(
                 correspondent=self._correspondent,
                 question=self._key(question),
-                text=_UNSTORABLE.sub("\ufffd", answer.text),
+                text=UNSTORABLE.sub("\ufffd", answer.text),
                 ending=answer.ending,
                 max_tokens=self._options.max_tokens,
             )

@@ -44,7 +44,7 @@ class _Panels:
     """Some of a question's answers. Two crowds' answers are never paired."""
 
     def __init__(self, coded: Coded, among: Flags) -> None:
-        self._coded, self._kept = coded, among & _comparable(coded)
+        self._coded, self._kept = coded, among & comparable(coded)
         self._panels, self.values = coded.panels[self._kept], coded.values[self._kept]
         self._paired = int((np.bincount(self._panels) > 1).sum())
 
@@ -107,11 +107,10 @@ def first_answers(coded: Coded) -> int | None:
     """Adaptive collection asks again where people differ, so only first answers are compared."""
     if not coded.study.adaptive:
         return None
-    is_finished = coded.sizes[::2] >= np.maximum(coded.quotas, 1)
-    return max(int(coded.sizes[::2][is_finished].min(initial=100)), 2)
+    return max(int(coded.sizes[::2][coded.finished].min(initial=100)), 2)
 
 
-def _comparable(coded: Coded) -> Flags:
+def comparable(coded: Coded) -> Flags:
     if (most := first_answers(coded)) is None:
         return np.ones(len(coded.panels), bool)
     return np.arange(len(coded.panels)) - coded.starts[coded.panels] < most

@@ -122,6 +122,11 @@ class Coded:
         seen = ratio(np.sqrt(squares), totals.astype(float), 1)[self.panels // 2]
         return Crowd(self.annotators, self.panel_grouping.codes[self.panels], seen)
 
+    @property
+    def finished(self) -> Flags:
+        """By item: whether this study's own crowd has given all its answers."""
+        return np.asarray(self.sizes[::2] >= np.maximum(self.quotas, 1))
+
     @cached_property
     def reported(self) -> Flags:
         """By answer: whether its item stands for some row."""

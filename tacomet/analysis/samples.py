@@ -37,7 +37,7 @@ class Sample(NamedTuple):
 def overlap(coded: Coded) -> tuple[int, int]:
     """Old items that this crowd has finished too, and all old items."""
     is_old = coded.sizes[1::2] > 0
-    return int((is_old & _is_finished(coded)).sum()), int(is_old.sum())
+    return int((is_old & coded.finished).sum()), int(is_old.sum())
 
 
 def under_this_crowd(coded: Coded, rows: Ints) -> Sample | str:
@@ -46,7 +46,7 @@ def under_this_crowd(coded: Coded, rows: Ints) -> Sample | str:
     if not is_old.any():
         return Sample(rows, panels, weights)
     # Each earlier crowd's items are sampled at a rate of their own.
-    sources, is_finished = coded.sources[1::2], _is_finished(coded)
+    sources, is_finished = coded.sources[1::2], coded.finished
     has_old = coded.sizes[1::2] > 0
     old, sampled = (
         np.bincount(sources, kept.astype(float)) for kept in (has_old, has_old & is_finished)
@@ -66,7 +66,3 @@ def under_this_crowd(coded: Coded, rows: Ints) -> Sample | str:
 def under_the_earlier_crowd(coded: Coded, rows: Ints) -> Sample:
     panels = coded.row_panels[rows]
     return Sample(rows, np.where(panels % 2 == 1, panels, -1), np.ones(len(rows)))
-
-
-def _is_finished(coded: Coded) -> Flags:
-    return np.asarray(coded.sizes[::2] >= np.maximum(coded.quotas, 1))

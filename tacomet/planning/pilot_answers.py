@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr
 
-from tacomet.analysis.agreeing import first_answers
+from tacomet.analysis.agreeing import comparable
 from tacomet.planning.pilot_rows import FEWEST_PILOT_HEADS, SCORES, PilotRows
 from tacomet.stats.arrays import Floats, Ints, ratio
 
@@ -22,9 +22,7 @@ class PilotAnswers:
     def __init__(self, rows: PilotRows) -> None:
         coded, kind = rows.coded, rows.coded.scale.kind
         self._rows, self._coded = rows, coded
-        kept = np.isin(coded.panels, coded.row_panels[rows.answered])
-        if most := first_answers(coded):
-            kept &= np.arange(len(kept)) - coded.starts[coded.panels] < most
+        kept = np.isin(coded.panels, coded.row_panels[rows.answered]) & comparable(coded)
         self.panels, self.annotators = coded.panels[kept], coded.annotators[kept]
         values = coded.values[kept]
         if kind in SCORES:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tacomet.stats.adaptive import Crowd, fit_crowd, majority_is_settled
-from tacomet.stats.arrays import Ints
+from tacomet.stats.arrays import Ints, runs
 from tacomet.stats.ballots import NO_LABEL, Ballots, leaders, majorities
 from tacomet.stats.stopping import FEWEST_ANSWERS
 
@@ -74,7 +74,7 @@ def majority_accuracies(
     A tie is broken by lot, so it scores its chance. Items whose truth is NO_LABEL are left out.
     """
     sizes = np.bincount(given.items, minlength=given.n_items)
-    is_early = np.arange(len(given.items)) - np.repeat(np.cumsum(sizes) - sizes, sizes) < quota
+    is_early = runs(np.zeros_like(sizes), sizes) < quota
 
     def accuracy(order: Ints) -> float:
         by_item = order[np.argsort(given.items[order], kind="stable")]

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from tacomet.stats.annotator_variance import centred_pulls
-from tacomet.stats.arrays import Floats, Ints, ratio
+from tacomet.stats.arrays import Floats, Ints, ratio, runs
 from tacomet.stats.bootstrap import Estimate, Grouping, gradient
 from tacomet.stats.correlation import Axis, moments, pearson
 
@@ -27,7 +27,7 @@ def split_half(items: Ints, values: Floats, groups: Grouping, scale: Axis) -> Es
     paired = np.bincount(items)[items] > 1
     used, items = np.unique(items[paired], return_inverse=True)
     values, sizes = values[paired], np.bincount(items)
-    places = np.arange(len(items)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    places = runs(np.zeros_like(sizes), sizes)
     terms, without = np.zeros((len(used), 6)), np.zeros((len(items), 6))
     shuffler, halves = np.random.default_rng(0), np.empty_like(items)
     for _ in range(min(max(_ANSWERS_SPLIT // len(items), 2), _MOST_SPLITS)):

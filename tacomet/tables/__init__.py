@@ -3,6 +3,7 @@
 from tacomet.tables.columns import Column, count_known, listed, name_key
 from tacomet.tables.grid import find_start
 from tacomet.tables.reading import (
+    UNSTORABLE,
     TableFile,
     check_size,
     checked_cells,
@@ -15,6 +16,7 @@ from tacomet.tables.writing import TABLE_SUFFIXES, Cell, Rows, save_table, write
 
 __all__ = [
     "TABLE_SUFFIXES",
+    "UNSTORABLE",
     "Cell",
     "Column",
     "Rows",

@@ -26,7 +26,7 @@ _ENCODINGS = (
 PROBLEMS_SHOWN = 20
 _FIRST_OBJECT_CHARACTERS = 2**20
 _DAMAGED = "the text is damaged or mixes encodings; save it again as UTF-8"
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\{\s*\}|\]\s*$)|\s*\{[^\n]*\}\s*$', re.MULTILINE)
 
 
@@ -174,7 +174,7 @@ def checked_cells(cells: Sequence[str]) -> list[str]:
         raise InputError(f"a cell is longer than {limits.CELL_CHARACTERS:,} characters")
     if joined.isprintable():
         return list(map(str.strip, cells))
-    if _UNSTORABLE.search(joined):
+    if UNSTORABLE.search(joined):
         raise InputError("a cell holds a null character or half of a surrogate pair")
     return [clean_text(cell) for cell in cells]
 

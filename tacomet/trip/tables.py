@@ -9,6 +9,7 @@ from tacomet.errors import counted
 from tacomet.intervals import describe_seconds
 from tacomet.report import html
 from tacomet.report.blocks import Block, Cell, Document, Table
+from tacomet.report.conclusions import p_text
 from tacomet.report.latex import latex
 from tacomet.report.markdown import markdown
 from tacomet.stats.confidence import FEWEST_GROUPS
@@ -79,7 +80,7 @@ def _tests_table(comparisons: Sequence[Comparison]) -> Table:
     rows = defaultdict(list)
     for each in comparisons:
         test = each.test
-        chance = "p < .001" if each.p_holm < 0.001 else f"p = {each.p_holm:.3f}".replace("0.", ".")
+        chance = p_text(each.p_holm)
         text = f"{_percent(test.difference, '+')}, {chance}" + " †" * bool(each.higher)
         interval = _interval(test.interval, approximate=test.approximate)
         rows[test.first, test.second].append(Cell(text, interval))

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotation import crowd_fits, exclusions, lifecycle
-from annotation.adaptive import adaptive_facts, is_adaptive, settled_labels
+from annotation.adaptive import adaptive_facts, is_adaptive
+from annotation.judgements import judgements_of
 from annotation.pool import Shown, locked_pool
 from annotation.selectors import status_of
 from annotation.tasks import Reply
@@ -41,6 +42,11 @@ def work(study, name, answer_to):
     shuffler = random.Random(name)
     while isinstance(shown := ask(study, name, shuffler), Shown):
         say(study, name, shown, answer_to(shown.number))
+
+
+def settled_labels(study):
+    items = judgements_of(study).items
+    return {int(item.key): item.settled_as for item in items if item.settled_as}
 
 
 def counted_answers(study):

@@ -7,7 +7,7 @@ from annotation.adaptive import is_adaptive
 from annotation.building import copy_of, create_study
 from annotation.campaigns import launching
 from annotation.models import Study
-from annotation.reuse import carried_answers, carried_quotas, reuse_facts
+from annotation.reuse import carried_answers, originals, reuse_facts
 from annotation.selectors import status_of
 from config.cli.study_status import status
 from tacomet.errors import InputError
@@ -40,6 +40,10 @@ def first(project):
 def reusing(earlier, name="second", rows=None, task="validity", **options):
     new = system(earlier.project, f"system-{name}", rows or made_up_rows(12, writer=name))
     return create_study([new], task, StudyOptions(reuse=earlier.name, **options), name=name)
+
+
+def carried_quotas(study):
+    return {number: item.quota for number, item in originals(study)}
 
 
 def test_only_new_items_and_an_overlap_are_bought(first):

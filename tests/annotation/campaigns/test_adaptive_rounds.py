@@ -6,7 +6,6 @@ from decimal import Decimal
 import pytest
 
 from annotation import exclusions, lifecycle, review
-from annotation.adaptive import settled_labels
 from annotation.building import create_study
 from annotation.campaigns import amending, decisions, files, launching
 from annotation.campaigns.syncing import sync
@@ -16,7 +15,7 @@ from tacomet.errors import InputError
 from tacomet.options import StudyOptions
 from tacomet.terms import Terms
 from tests.annotation.campaigns.test_files import exported
-from tests.annotation.test_adaptive import NO, YES, counted_answers
+from tests.annotation.test_adaptive import NO, YES, counted_answers, settled_labels
 from tests.support.samples import made_up_rows, system, table
 from tests.support.venue import careful, prolific, self_contained
 
