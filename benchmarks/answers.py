@@ -1,87 +1,98 @@
-"""Answers a second with 50 annotators at once, over HTTP on loopback, as the pool grows.
+"""Answers a second with 50 annotators at once, beside Potato and Turkle, over HTTP on loopback.
 
-The annotators share the machine's cores with the server. To measure PostgreSQL, set DATABASE_URL
-to a database that can be thrown away.
+An answer's wait lasts from its sending until the next item is on screen. The annotators share the
+machine's cores with the server. To measure PostgreSQL, set DATABASE_URL to a database that can be
+thrown away.
 """
 
 import asyncio
-import re
 import statistics
 import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from uuid import uuid4
 
-from harness import arguments, show
-from installation import installation
+import psutil
+from annotation_sites import MOST_ANSWERS, Site, potato, tacomet, turkle
+from browsing import crowd
+from harness import Run, arguments, in_turn, rounds_of, show, side_by_side
+from installation import Installation, installation
 
-ANNOTATORS = 50
-_SECONDS_FOR_WORKERS_TO_START = 4
-_ACTION = re.compile(r'<form id="task" method="post" action="([^"]+)"')
-_ITEM = re.compile(r'name="item" value="(\d+)"')
-_LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
+ITEMS = 3264  # three systems on TimeATOMIC's test split
+_SECONDS = 8
+_IDLE = 0.1  # of a core
 
-
-class Connection:
-    """Bare HTTP/1.1: a client library would take as much of the two cores as the server does."""
-
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self.reader, self.writer = reader, writer
-
-    async def send(self, path: str, form: str = "") -> str:
-        self.writer.write(
-            f"{'POST' if form else 'GET'} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n"
-            "Content-Type: application/x-www-form-urlencoded\r\n"
-            f"Content-Length: {len(form)}\r\n\r\n{form}".encode()
-        )
-        head = await self.reader.readuntil(b"\r\n\r\n")
-        if not head.startswith(b"HTTP/1.1 200") or not (length := _LENGTH.search(head)):
-            raise RuntimeError(head.decode())
-        return (await self.reader.readexactly(int(length[1]))).decode()
+type Opening = Callable[[Installation, Path], AbstractContextManager[Site]]
 
 
-async def annotate(link: str, answers: int) -> list[float]:
-    """From the invite link on. Returns how long each answer took to be acknowledged."""
-    url = urlsplit(link)
-    connection = Connection(*await asyncio.open_connection(url.hostname, url.port))
-    [address] = _ACTION.findall(await connection.send(url.path))
-    await connection.send(address, "step=consent")
-    page = await connection.send(address, "step=start")
-    waits: list[float] = []
-    while len(waits) < answers and (item := _ITEM.search(page)):
-        sent = time.perf_counter()
-        page = await connection.send(address, f"step=answer&item={item[1]}&amount=3&unit=hours")
-        waits.append(time.perf_counter() - sent)
-    connection.writer.close()
-    return waits
+def measured(opening: Opening, items: int) -> Run:
+    """Its seconds are for one answer."""
+    with installation() as lab, opening(lab, lab.write_rows(items)) as site:
+        found = asyncio.run(crowd(site.port, site.annotating, MOST_ANSWERS, _SECONDS))
+        if (stored := site.stored()) != found["answers"]:
+            raise RuntimeError(f"{found['answers']} answers were acknowledged, {stored} stored")
+        memory = sum(process.memory_info().rss for process in _family(site)) // 2**20
+        return Run(found["seconds"] / found["answers"], found["p95_ms"], memory)
 
 
-async def crowd(link: str, answers: int) -> dict[str, Any]:
-    started = time.perf_counter()
-    each = await asyncio.gather(*(annotate(link, answers) for _ in range(ANNOTATORS)))
-    seconds = time.perf_counter() - started
-    waits = [wait for waits in each for wait in waits]
+def _family(site: Site) -> list[psutil.Process]:
+    server = psutil.Process(site.process)
+    return [server, *server.children(recursive=True)]
+
+
+@contextmanager
+def settled(lab: Installation, rows: Path) -> Iterator[Site]:
+    """Once the workers, which start beside the web server, have nothing more to load."""
+    with tacomet(lab, rows) as site:
+        before, used = -1.0, 0.0
+        while used - before > _IDLE:
+            time.sleep(1)
+            before, used = used, sum(process.cpu_times().user for process in _family(site))
+        yield site
+
+
+@contextmanager
+def finetuning(base: str, lab: Installation, rows: Path) -> Iterator[Site]:
+    with settled(lab, rows) as site:
+        lab.call("data", "import", rows, "--name", "rows")
+        job = lab.call("train", "--data", "rows", "--base", base, "--name", "m", "--queue")["job"]
+        while not (facts := lab.call("job", "show", job))["done"]:
+            if facts["state"] == "failed":
+                raise RuntimeError(facts["error"])
+            time.sleep(2)
+        yield site
+        if lab.call("job", "show", job)["state"] != "running":
+            raise RuntimeError("The finetune ended before the annotators did.")
+        lab.call("job", "cancel", job)
+
+
+def alone(runs: list[Run]) -> dict[str, Any]:
     return {
-        "answers": len(waits),
-        "answers_per_second": round(len(waits) / seconds),
-        "median_ms": round(1000 * statistics.median(waits)),
-        "p95_ms": round(1000 * statistics.quantiles(waits, n=20)[-1]),
-        "slowest_ms": round(1000 * max(waits)),
+        "product_per_second": round(1 / statistics.median(run.seconds for run in runs), 1),
+        "product_peak_mb": max(run.peak_mb for run in runs),
+        "p95_ms": statistics.median(run.output for run in runs),
     }
 
 
 def main() -> None:
-    given = arguments(__doc__).parse_args()
-    results = {}
-    with installation() as lab, lab.serving():
-        time.sleep(_SECONDS_FOR_WORKERS_TO_START)
-        for items in (1_000,) if given.quick else (1_000, 30_000, 300_000):
-            name = uuid4().hex
-            lab.call("generations", "import", lab.write_rows(items), "--name", name)
-            lab.call("study", "create", name, "--generations", name, "--task", "interval")
-            figures = asyncio.run(crowd(lab.call("study", "launch", name)["url"], answers=100))
-            stored = lab.call("study", "status", name)["answers"]
-            results[f"{items:,} items"] = figures | {"answers_stored": stored}
+    parser = arguments(__doc__)
+    parser.add_argument("--base", default="openai-community/gpt2", help="the model to finetune")
+    given = parser.parse_args()
+    ours, larger, busy, *theirs = in_turn(
+        partial(measured, settled, ITEMS),
+        partial(measured, settled, 10 * ITEMS),
+        partial(measured, partial(finetuning, given.base), ITEMS),
+        *(partial(measured, peer, ITEMS) for peer in (potato, turkle)),
+        rounds=rounds_of(given),
+    )
+    results = {
+        name: side_by_side(ours, runs, 1) | alone(ours) | {"peer_p95_ms": alone(runs)["p95_ms"]}
+        for name, runs in zip(("Potato", "Turkle"), theirs, strict=True)
+    }
+    results["ten times the items"] = side_by_side(larger, ours, 1) | alone(larger)
+    results["during a finetune"] = side_by_side(busy, ours, 1) | alone(busy)
     show(results, as_json=given.json)
 
 

@@ -4,7 +4,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from harness import arguments, compare, read_split, show
+from arithmetic import Operations, share_of_peak
+from harness import arguments, in_turn, isolated, read_split, rounds_of, show, side_by_side
 
 from tacomet.quadruple_files import read_generations
 from tacomet.quadruples import Quadruple
@@ -14,25 +15,27 @@ from tacomet.tables import TableFile
 ENCODER, LAYER = "FacebookAI/roberta-base", 10
 
 
-def product(rows: list[Quadruple], references: list[str]) -> tuple[float, Scores]:
+def product(
+    source: str, rows: list[Quadruple], references: list[str]
+) -> tuple[float, tuple[Scores, int]]:
     from models_ml.bertscore import Encoder
 
-    encoder = Encoder(ENCODER, LAYER)
-    started = time.perf_counter()
+    encoder = Encoder(source, LAYER)
+    operations, started = Operations(encoder.network), time.perf_counter()
     scores = score_rows(rows, references, encoder.f1)
-    return time.perf_counter() - started, scores
+    return time.perf_counter() - started, (scores, operations.count)
 
 
-def peer(rows: list[Quadruple], references: list[str]) -> tuple[float, Scores]:
+def peer(source: str, rows: list[Quadruple], references: list[str]) -> tuple[float, Scores]:
     """All pairs go in one call, so that the package too embeds each distinct text once."""
     import transformers
     from bert_score import BERTScorer
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    scorer = BERTScorer(model_type=ENCODER, num_layers=LAYER)
+    scorer = BERTScorer(model_type=source, num_layers=LAYER)
     # Under transformers 5 the package's own request for this space is silently dropped.
-    scorer._tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER, add_prefix_space=True)
+    scorer._tokenizer = transformers.AutoTokenizer.from_pretrained(source, add_prefix_space=True)
     started = time.perf_counter()
     scores = score_rows(
         rows,
@@ -49,6 +52,7 @@ def main() -> None:
         type=Path,
         help="an export of generations for the test split (default: train tails stand in)",
     )
+    parser.add_argument("--encoder", default=ENCODER, help="a RoBERTa")
     given = parser.parse_args()
     test = read_split(given.data, "test")[: 256 if given.quick else None]
     written = (
@@ -58,12 +62,12 @@ def main() -> None:
     )
     rows = [row._replace(tail=other.tail) for row, other in zip(test, written, strict=False)]
     references = [row.tail for row in test]
-    figures, ours, theirs = compare(
-        partial(product, rows, references),
-        partial(peer, rows, references),
-        units=len(rows),
-        rounds=1 if given.quick else 3,
-    )
+    sides = (partial(side, given.encoder, rows, references) for side in (product, peer))
+    own, other = in_turn(*(partial(isolated, side) for side in sides), rounds=rounds_of(given))
+    (ours, operations), theirs = own[-1].output, other[-1].output
+    figures = side_by_side(own, other, len(rows)) | {
+        "share_of_peak": share_of_peak(operations, own)
+    }
     f1s = [
         [*s.to_reference, *s.head_to_reference, *(p[2] for p in s.pairs)] for s in (ours, theirs)
     ]

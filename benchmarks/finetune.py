@@ -5,9 +5,11 @@ Each side's loss is then measured, in fp32, on train rows that neither has seen.
 
 import tempfile
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from harness import arguments, compare, read_split, show
+from arithmetic import Operations, share_of_peak
+from harness import arguments, in_turn, isolated, read_split, rounds_of, show, side_by_side
+from stock import stock_model
 
 from tacomet.options import Precision, TrainOptions
 from tacomet.prompts import FORMATS
@@ -16,24 +18,33 @@ from tacomet.quadruples import Quadruple
 Rows = list[Quadruple]
 
 
-def product(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[float, float]:
+class Trained(NamedTuple):
+    loss: float
+    operations: int = 0
+
+
+def product(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[float, Trained]:
     from models_ml.causal import CausalModel
     from models_ml.finetune import finetune
 
     model = CausalModel(base)
+    operations = Operations(model.network)
     seconds = finetune(model, rows, TrainOptions(epochs=1, precision=precision)).seconds
-    return seconds, _loss(model.network, model.tokenizer, unseen)
+    counted = operations.count
+    return seconds, Trained(_loss(model.network, model.tokenizer, unseen), counted)
 
 
-def stock(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[float, float]:
+def default_precision() -> tuple[float, Precision]:
+    from models_ml.hardware import best_device, trains_in_bf16
+
+    return 0, "bf16" if trains_in_bf16("auto", best_device()) else "fp32"
+
+
+def stock(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[float, Trained]:
     import torch
     import transformers
 
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(base)
-    tokenizer.pad_token = tokenizer.eos_token
-    network = transformers.AutoModelForCausalLM.from_pretrained(base, dtype="float32")
+    network, tokenizer = stock_model(base)
     defaults = TrainOptions()
     with tempfile.TemporaryDirectory() as folder:
         trainer = transformers.Trainer(
@@ -54,7 +65,8 @@ def stock(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[fl
         )
         trainer.remove_callback(transformers.PrinterCallback)
         seconds = trainer.train().metrics["train_runtime"]
-    return seconds, _loss(trainer.accelerator.unwrap_model(network, False), tokenizer, unseen)
+    trained = trainer.accelerator.unwrap_model(network, False)
+    return seconds, Trained(_loss(trained, tokenizer, unseen))
 
 
 def _labelled(tokenizer: Any, row: Quadruple) -> dict[str, list[int]]:
@@ -71,8 +83,8 @@ def _loss(network: Any, tokenizer: Any, rows: Rows) -> float:
     collate = transformers.DataCollatorForSeq2Seq(tokenizer)
     total, tokens = 0.0, 0
     network.eval()
-    for start in range(0, len(rows), 4):
-        batch = collate([_labelled(tokenizer, row) for row in rows[start : start + 4]])
+    for start in range(0, len(rows), 16):
+        batch = collate([_labelled(tokenizer, row) for row in rows[start : start + 16]])
         count = int((batch["labels"] != -100).sum())
         with torch.no_grad():
             total += float(network(**batch.to(network.device)).loss) * count
@@ -84,23 +96,25 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--base", default="openai-community/gpt2")
     parser.add_argument("--rows", type=int, help="rows to train on (default: 960, or 320 if quick)")
-    parser.add_argument("--rounds", type=int)
-    parser.add_argument("--precision", nargs="+", default=["fp32", "bf16"])
+    parser.add_argument("--precision", nargs="+", help="default: fp32, and bf16 where it is native")
     given = parser.parse_args()
     train = read_split(given.data, "train")
     rows = train[: given.rows or (320 if given.quick else 960)]
     seen = {row.head for row in rows}
     unseen = [row for row in train if row.head not in seen][-(64 if given.quick else 256) :]
+    precisions = given.precision or sorted({"fp32", isolated(default_precision).output})
+    sides = [(side, precision) for precision in precisions for side in (product, stock)]
+    each = (partial(isolated, partial(side, given.base, rows, unseen, p)) for side, p in sides)
+    runs = dict(zip(sides, in_turn(*each, rounds=rounds_of(given)), strict=True))
     results = {}
-    for precision in given.precision:
-        figures, our_loss, their_loss = compare(
-            partial(product, given.base, rows, unseen, precision),
-            partial(stock, given.base, rows, unseen, precision),
-            units=len(rows),
-            rounds=given.rounds or (1 if given.quick else 3),
-        )
-        losses = {"product_loss": round(our_loss, 4), "peer_loss": round(their_loss, 4)}
-        results[precision] = figures | losses
+    for ours, theirs in (("fp32", "fp32"), ("bf16", "bf16"), ("bf16", "fp32")):
+        if {ours, theirs} <= set(precisions):
+            own, peer = runs[product, ours], runs[stock, theirs]
+            results[ours if ours == theirs else "default"] = side_by_side(own, peer, len(rows)) | {
+                "product_loss": round(own[-1].output.loss, 4),
+                "peer_loss": round(peer[-1].output.loss, 4),
+                "share_of_peak": share_of_peak(own[-1].output.operations, own, ours),
+            }
     show(results, as_json=given.json)
 
 

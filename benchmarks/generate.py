@@ -1,50 +1,84 @@
-"""Greedy generation beside transformers' `generate`, in fp32."""
+"""Generation in fp32, beside transformers' `generate` and CTranslate2.
 
+Each peer gets its rows sorted by length, in batches of the size that suits it.
+"""
+
+import site
 import tempfile
 import time
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
-from harness import arguments, compare, isolated, read_split, show
+from arithmetic import Operations, share_of_peak
+from harness import arguments, in_turn, isolated, peers, read_split, rounds_of, show, side_by_side
+from stock import stock_model
 
 from tacomet.options import GenerateOptions, TrainOptions
 from tacomet.prompts import FORMATS
 from tacomet.quadruples import Quadruple
 
 Rows = list[Quadruple]
-OPTIONS = GenerateOptions(precision="fp32")
+Tails = tuple[float, tuple[list[str], int]]  # seconds, then the tails and the operations counted
+PEER_BATCH = {"cpu": 64, "cuda": 2048}
 
 
-def product(source: str, rows: Rows) -> tuple[float, list[str]]:
+def product(source: str, rows: Rows, options: GenerateOptions) -> Tails:
     from models_ml.causal import CausalModel
     from models_ml.generate import generate
 
     model = CausalModel(source)
-    model.make_ready(OPTIONS.precision)  # the peer too is on its device before the clock starts
-    result = generate(model, rows, OPTIONS)
-    return result.seconds, result.tails
+    model.make_ready(options.precision)  # the peer too is on its device before the clock starts
+    operations = Operations(model.network)
+    result = generate(model, rows, options)
+    return result.seconds, (result.tails, operations.count)
 
 
-def stock(source: str, rows: Rows, batch_size: int) -> tuple[float, list[str]]:
-    import torch
+def stock(source: str, rows: Rows, options: GenerateOptions) -> Tails:
+    network, tokenizer = stock_model(source, padding_side="left")
+    search = {
+        "beam": {"num_beams": options.beams},
+        "nucleus": {"do_sample": True, "top_p": options.top_p, "top_k": 0},
+    }.get(options.decoding, {"do_sample": False})
+    size = PEER_BATCH[network.device.type] // search.get("num_beams", 1)
+    started = time.perf_counter()
+    prompts, tails = _prompts(rows), dict[str, str]()
+    for some in batched(sorted(prompts, key=len), int(size), strict=False):
+        inputs = tokenizer(list(some), padding=True, return_tensors="pt").to(network.device)
+        outputs = network.generate(**inputs, max_new_tokens=options.max_new_tokens, **search)
+        new = outputs[:, inputs["input_ids"].shape[1] :]
+        tails.update(zip(some, tokenizer.batch_decode(new, skip_special_tokens=True), strict=True))
+    return time.perf_counter() - started, ([tails[prompt].strip() for prompt in prompts], 0)
+
+
+def ctranslate2(source: str, rows: Rows, options: GenerateOptions) -> Tails:
+    site.addsitedir(str(next(peers().glob("lib/*/site-packages"))))  # after ours, for its converter
+    import ctranslate2
+    import psutil
     import transformers
 
-    transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source, padding_side="left")
-    tokenizer.pad_token = tokenizer.eos_token
-    network: Any = transformers.AutoModelForCausalLM.from_pretrained(source, dtype="float32")
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source)
+    with tempfile.TemporaryDirectory() as folder:
+        ctranslate2.converters.TransformersConverter(source).convert(folder, force=True)
+        threads = psutil.cpu_count() or 1
+        generator = ctranslate2.Generator(
+            folder, "auto", compute_type="float32", intra_threads=threads
+        )
     started = time.perf_counter()
-    tails = []
-    for start in range(0, len(rows), batch_size):
-        prompts = [FORMATS["paper"].prompt(row) for row in rows[start : start + batch_size]]
-        inputs = tokenizer(prompts, padding=True, return_tensors="pt").to(network.device)
-        outputs = network.generate(**inputs, do_sample=False, max_new_tokens=OPTIONS.max_new_tokens)
-        new = outputs[:, inputs["input_ids"].shape[1] :]
-        tails += [text.strip() for text in tokenizer.batch_decode(new, skip_special_tokens=True)]
-    return time.perf_counter() - started, tails
+    results = generator.generate_batch(
+        [tokenizer.convert_ids_to_tokens(ids) for ids in tokenizer(_prompts(rows))["input_ids"]],
+        max_batch_size=PEER_BATCH[generator.device],  # it sorts by length itself
+        max_length=options.max_new_tokens,
+        include_prompt_in_result=False,
+    )
+    tails = [tokenizer.decode(result.sequences_ids[0]).strip() for result in results]
+    return time.perf_counter() - started, (tails, 0)
+
+
+def _prompts(rows: Rows) -> list[str]:
+    return [FORMATS["paper"].prompt(row) for row in rows]
 
 
 def train_briefly(rows: Rows, folder: Path) -> tuple[float, None]:
@@ -61,22 +95,35 @@ def train_briefly(rows: Rows, folder: Path) -> tuple[float, None]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--model", help="a finetuned model (default: GPT-2 small, trained briefly)")
-    parser.add_argument("--peer-batch", type=int, default=64)
+    parser.add_argument("--decoding", choices=["greedy", "beam", "nucleus"], default="greedy")
     parser.add_argument("--split", choices=["test", "train"], default="test")
+    parser.add_argument("--rows", type=int, help="default: the whole split, or 256 if quick")
+    parser.add_argument("--only-stock", action="store_true", help="leave CTranslate2 out")
     given = parser.parse_args()
-    rows = read_split(given.data, given.split)[: 256 if given.quick else None]
+    rows = read_split(given.data, given.split)[: given.rows or (256 if given.quick else None)]
+    options = GenerateOptions(precision="fp32", decoding=given.decoding)
+    rivals = {"stock": stock}
+    if given.decoding == "greedy" and not given.only_stock:
+        rivals["CTranslate2"] = ctranslate2
     with tempfile.TemporaryDirectory() as folder:
         if given.model is None:
             isolated(partial(train_briefly, read_split(given.data, "train")[:640], Path(folder)))
-        source = given.model or folder
-        figures, ours, theirs = compare(
-            partial(product, source, rows),
-            partial(stock, source, rows, given.peer_batch),
-            units=len(rows),
-            rounds=1 if given.quick else 3,
-        )
-    equal = sum(a == b for a, b in zip(ours, theirs, strict=True)) / len(rows)
-    show({"greedy fp32": figures | {"equal_texts": equal}}, as_json=given.json)
+        sides = [
+            partial(s, given.model or folder, rows, options) for s in (product, *rivals.values())
+        ]
+        ours, *theirs = in_turn(*(partial(isolated, s) for s in sides), rounds=rounds_of(given))
+    tails, operations = ours[-1].output
+    results = {
+        name: side_by_side(ours, runs, len(rows))
+        | {
+            "equal_texts": round(
+                sum(map(str.__eq__, tails, runs[-1].output[0], strict=True)) / len(rows), 4
+            ),
+            "share_of_peak": share_of_peak(operations, ours),
+        }
+        for name, runs in zip(rivals, theirs, strict=True)
+    }
+    show(results, as_json=given.json)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,10 @@ import os
 import resource
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--quick", action="store_true", help="a small input, and one round")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument("--rounds", type=int, help="how often each side runs (default: 3)")
     parser.add_argument(
         "--data",
         type=Path,
@@ -38,6 +40,18 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
         help="a folder with TimeATOMIC's train.jsonl and test.jsonl",
     )
     return parser
+
+
+def rounds_of(given: argparse.Namespace) -> int:
+    return int(given.rounds or (1 if given.quick else 3))
+
+
+def peers() -> Path:
+    """The environment that holds the peers which the product's own cannot."""
+    folder = Path(__file__).resolve().parent.parent / ".peers"
+    if not folder.is_dir():
+        sys.exit("This needs the peers. Install them with `make peers`.")
+    return folder
 
 
 def read_split(folder: Path, split: str) -> list[Quadruple]:
@@ -51,23 +65,37 @@ def isolated(side: Side) -> Run:
 
 def _measure(side: Side) -> Run:
     seconds, output = side()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Run(seconds, output, peak // (2**20 if sys.platform == "darwin" else 2**10))
+    return Run(seconds, output, peak_mb(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+def peak_mb(usage: resource.struct_rusage) -> int:
+    return usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def in_turn(*sides: Callable[[], Run], rounds: int) -> list[list[Run]]:
+    """Each side's runs. Taking turns spreads a shared machine's slow spells over all of them."""
+    each_round = [[side() for side in sides] for _ in range(rounds)]
+    return [list(runs) for runs in zip(*each_round, strict=True)]
+
+
+def side_by_side(ours: Sequence[Run], theirs: Sequence[Run], units: int) -> dict[str, Any]:
+    """Median rates, and the median and range of the rounds' ratios."""
+    ratios = [peer.seconds / own.seconds for own, peer in zip(ours, theirs, strict=True)]
+    figures: dict[str, Any] = {"n": units}
+    for name, runs in (("product", ours), ("peer", theirs)):
+        figures[f"{name}_per_second"] = round(units / statistics.median(r.seconds for r in runs), 1)
+        figures[f"{name}_peak_mb"] = max(run.peak_mb for run in runs)
+    figures["ratio"] = round(statistics.median(ratios), 2)
+    figures["ratio_range"] = [round(min(ratios), 2), round(max(ratios), 2)]
+    return figures
 
 
 def compare(
     product: Side, peer: Side, *, units: int, rounds: int
 ) -> tuple[dict[str, Any], Any, Any]:
-    """Median rates and their ratio, and each side's last output."""
-    pairs = [(isolated(product), isolated(peer)) for _ in range(rounds)]
-    ratios = [theirs.seconds / ours.seconds for ours, theirs in pairs]
-    figures: dict[str, Any] = {"n": units}
-    for name, runs in zip(("product", "peer"), zip(*pairs, strict=True), strict=True):
-        figures[f"{name}_per_second"] = round(units / statistics.median(r.seconds for r in runs), 1)
-        figures[f"{name}_peak_mb"] = max(run.peak_mb for run in runs)
-    figures["ratio"] = round(statistics.median(ratios), 2)
-    figures["ratio_range"] = [round(min(ratios), 2), round(max(ratios), 2)]
-    return figures, pairs[-1][0].output, pairs[-1][1].output
+    """The two side by side, and each one's last output."""
+    ours, theirs = in_turn(partial(isolated, product), partial(isolated, peer), rounds=rounds)
+    return side_by_side(ours, theirs, units), ours[-1].output, theirs[-1].output
 
 
 def show(results: dict[str, dict[str, Any]], *, as_json: bool) -> None:

@@ -6,13 +6,28 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import httpx
+from harness import Run, peak_mb
 
 COMMAND = str(Path(sys.executable).with_name("tacomet"))
 _TIMES = ("2 seconds", "10 minutes", "3 days")
+
+
+class Server(NamedTuple):
+    link: str  # to sign in
+    pid: int
+
+    def signed_in(self) -> httpx.Client:
+        address = self.link.partition("/sign-in")[0]
+        browser = httpx.Client(base_url=address, timeout=300, trust_env=False)
+        browser.get(self.link)
+        return browser
 
 
 class Installation:
@@ -23,6 +38,21 @@ class Installation:
     def call(self, *arguments: object) -> Any:
         command = [COMMAND, *map(str, arguments), "--json"]
         return json.loads(subprocess.check_output(command, env=self.env, cwd=self.folder))
+
+    def timed(self, *command: object) -> Run:
+        """Any program, from its start to its end."""
+        started = time.perf_counter()
+        with subprocess.Popen(
+            list(map(str, command)),
+            env=self.env,
+            cwd=self.folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        if code := os.waitstatus_to_exitcode(status):
+            raise RuntimeError(f"{command} ended with {code}")
+        return Run(time.perf_counter() - started, None, peak_mb(usage))
 
     def write_rows(self, count: int) -> Path:
         """A CSV file of made-up quadruples, six to a head and no two alike."""
@@ -37,13 +67,13 @@ class Installation:
         return path
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
-        """Yields the sign-in link."""
+    def serving(self) -> Iterator[Server]:
         command = [COMMAND, "serve", "--port", "0"]
         with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True) as server:
             assert server.stdout is not None
             try:
-                yield next(line for line in server.stdout if "/sign-in/" in line).split()[-1]
+                greeting = next(line for line in server.stdout if "/sign-in/" in line)
+                yield Server(greeting.split()[-1], server.pid)
             finally:
                 server.terminate()
 

@@ -6,11 +6,13 @@ Rates are in sequences (a prompt with one action) a second.
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from harness import arguments, compare, show
+from arithmetic import Operations, share_of_peak
+from harness import arguments, in_turn, isolated, rounds_of, show, side_by_side
 from numpy.typing import NDArray
+from stock import stock_model, summed_log_probs
 
 from tacomet.action_files import read_actions, read_requests
 from tacomet.action_prompts import RankOptions, written_in
@@ -28,34 +30,26 @@ class Work(NamedTuple):
     tails: list[str]
 
 
-def product(source: str, work: Work) -> tuple[float, Scores]:
+def product(source: str, work: Work) -> tuple[float, tuple[Scores, int]]:
     from models_ml.causal import CausalModel
     from models_ml.ranking import score_actions
 
-    result = score_actions(CausalModel(source, "paper"), *work, "fp32")
-    return result.seconds, result.timed.reshape(-1, len(work.tails))
+    model = CausalModel(source, "paper")
+    operations = Operations(model.network)
+    result = score_actions(model, *work, "fp32")
+    timed_share = result.seconds / (result.seconds + result.untimed_seconds)
+    scores = result.timed.reshape(-1, len(work.tails))
+    return result.seconds, (scores, round(operations.count * timed_share))
 
 
 def stock(source: str, work: Work) -> tuple[float, Scores]:
-    import torch
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source, padding_side="right")
-    tokenizer.pad_token = tokenizer.eos_token
-    network: Any = transformers.AutoModelForCausalLM.from_pretrained(source, dtype="float32")
-    network.to("cuda" if torch.cuda.is_available() else "cpu").requires_grad_(False)
-    started = time.perf_counter()
-    scores = []
+    network, tokenizer = stock_model(source)
+    started, scores = time.perf_counter(), []
     for prompt in (f"{head} xEffect {when} later," for head in work.heads for when in work.times):
-        start = len(tokenizer.encode(prompt))
         texts = [f"{prompt} {tail}" for tail in work.tails]
-        inputs = tokenizer(texts, padding=True, return_tensors="pt").to(network.device)
-        log_probs = network(**inputs, use_cache=False).logits[:, start - 1 : -1].log_softmax(-1)
-        chosen = log_probs.gather(2, inputs["input_ids"][:, start:, None])[..., 0]
-        is_tail = inputs["attention_mask"][:, start:]
-        scores.append(((chosen * is_tail).sum(1) / is_tail.sum(1)).tolist())
+        starts = [len(tokenizer.encode(prompt))] * len(texts)
+        sums, counts = summed_log_probs(network, tokenizer, texts, starts)
+        scores.append((sums / counts).tolist())
     return time.perf_counter() - started, np.array(scores)
 
 
@@ -79,17 +73,15 @@ def main() -> None:
         [written_in(language, when) for when in options.each_time],
         [templates.tail(action.text) for action in actions],
     )
-    figures, ours, theirs = compare(
-        partial(product, given.model, work),
-        partial(stock, given.model, work),
-        units=len(work.heads) * len(work.times) * len(work.tails),
-        rounds=1 if given.quick else 3,
-    )
+    sides = (partial(isolated, partial(side, given.model, work)) for side in (product, stock))
+    own, peer = in_turn(*sides, rounds=rounds_of(given))
+    (ours, operations), theirs = own[-1].output, peer[-1].output
+    figures = side_by_side(own, peer, ours.size) | {"share_of_peak": share_of_peak(operations, own)}
     answers = [[request.answer] for request in requests for _ in work.times]
     equal = [rank_of(a, r) == rank_of(b, r) for a, b, r in zip(ours, theirs, answers, strict=True)]
     figures["equal_ranks"] = sum(equal) / len(equal)
     figures["largest_score_difference"] = float(f"{np.abs(ours - theirs).max():.1e}")
-    show({"action scores fp32": figures}, as_json=given.json)
+    show({"sequences": figures}, as_json=given.json)
 
 
 if __name__ == "__main__":
