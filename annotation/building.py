@@ -58,11 +58,8 @@ def create_study(
 
     def write_sources(numbers: list[int | None]) -> None:
         draft.systems.set(systems)
-        insert_rows(
-            ItemSource,
-            ("study_id", "generation_id", "item_number"),
-            ((draft.pk, pk, number) for pk, number in zip(entries, numbers, strict=True)),
-        )
+        sources = zip(entries, numbers, strict=True)
+        insert_rows(ItemSource, ("generation_id", "item_number"), sources, study_id=draft.pk)
 
     study = make_study(draft, list(entries.values()), write_sources, warnings)
     return CreatedStudy(study, warnings)

@@ -65,8 +65,9 @@ def write_items(study: Study, items: Iterable[tuple[int, dict[str, str], str, in
     quota = adaptive.first_quota(study)
     insert_rows(
         Item,
-        ("study_id", "quota", "number", "content", "content_hash", "group"),
-        ((study.pk, quota, n, json.dumps(content), *rest) for n, content, *rest in items),
+        ("quota", "number", "content", "content_hash", "group"),
+        ((quota, n, json.dumps(content), *rest) for n, content, *rest in items),
+        study_id=study.pk,
     )
 
 

@@ -68,10 +68,10 @@ def create_table_study(
 
     def write_sources(numbers: list[int | None]) -> None:
         rows = (
-            (draft.pk, row.system, number, *row[2:5], *map(json.dumps, (row.facets, row.metrics)))
+            (row.system, number, *row[2:5], *map(json.dumps, (row.facets, row.metrics)))
             for (_, row), number in zip(judged, numbers, strict=True)
         )
-        insert_rows(TableRow, ("study_id", *_FACTS), rows)
+        insert_rows(TableRow, _FACTS, rows, study_id=draft.pk)
 
     entries = [Entry(content, row.group, _systems(row)) for content, row in judged]
     return CreatedStudy(make_study(draft, entries, write_sources, warnings), warnings)

@@ -165,7 +165,7 @@ def _write(stack: ExitStack, name: str, part: SplitRows) -> Split:
         lineage=stored.lineage(file=part.source) | {PROFILE: profile_rows(part.rows)},
     )
     stack.enter_context(hidden(split))
-    insert_rows(DatasetRow, ("split_id", *Quadruple._fields), ((split.pk, *r) for r in part.rows))
+    insert_rows(DatasetRow, Quadruple._fields, part.rows, split_id=split.pk)
     return split
 
 

@@ -34,11 +34,9 @@ def write_hidden(system: GenerationSet, outputs: Sequence[Output]) -> Generation
     """Store the set and its rows, ready for `publish`."""
     system.content_hash, system.row_count = hash_rows(outputs), len(outputs)
     with hidden(system):
-        insert_rows(
-            Generation,
-            ("system_id", *Quadruple._fields, "reference", "cut_off"),
-            ((system.pk, *row, reference, cut_off) for row, reference, cut_off in outputs),
-        )
+        rows = ((*row, reference, cut_off) for row, reference, cut_off in outputs)
+        columns = (*Quadruple._fields, "reference", "cut_off")
+        insert_rows(Generation, columns, rows, system_id=system.pk)
     return system
 
 

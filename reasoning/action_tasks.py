@@ -42,11 +42,8 @@ def store_task(
         lineage=stored.lineage(utterances=file_lineage(utterances), actions=file_lineage(actions)),
     )
     with hidden(task):
-        insert_rows(
-            Utterance,
-            ("task_id", "text", "answer", "acceptable"),
-            ((task.pk, text, answer, json.dumps(further)) for text, answer, further in requests),
-        )
+        rows = ((text, answer, json.dumps(further)) for text, answer, further in requests)
+        insert_rows(Utterance, ("text", "answer", "acceptable"), rows, task_id=task.pk)
     return stored.publish(task)
 
 

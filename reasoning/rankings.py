@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,10 +66,8 @@ def write_hidden(
     ranking.utterance_count = len(utterances)
     ranking.sample_hash = hash_value([utterance.pk for utterance in utterances])
     with hidden(ranking):
-        rows = (
-            (ranking.pk, *row) for by_time in zip(*placed.values(), strict=True) for row in by_time
-        )
-        insert_rows(Placing, ("ranking_id", *_Placed._fields), rows)
+        rows = chain.from_iterable(zip(*placed.values(), strict=True))
+        insert_rows(Placing, _Placed._fields, rows, ranking_id=ranking.pk)
 
 
 def _place(utterance: Utterance, time: str, scores: NDArray[np.float64]) -> _Placed:

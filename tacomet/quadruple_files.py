@@ -84,7 +84,7 @@ def _quadruple(tail: str, head: str, relation: str, time: str, unit: str, length
     if not head:
         raise InputError("the head is empty")
     relation, time, seconds = _relation_and_interval(relation, time, unit, length)
-    return Quadruple(head, relation, time, seconds, tail)
+    return tuple.__new__(Quadruple, (head, relation, time, seconds, tail))  # twice as fast
 
 
 @lru_cache(maxsize=4096)  # a file has few of these, so its rows share both the check and the text

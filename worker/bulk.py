@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from itertools import batched, chain, islice
+from itertools import batched, chain
 from typing import Any
 
 from django.db import DatabaseError, connection, transaction
@@ -37,25 +37,28 @@ def in_parts(ids: Iterable[int]) -> Iterator[tuple[int, ...]]:
     return batched(ids, _IDS_IN_A_QUERY, strict=False)
 
 
-def insert_rows(kind: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert in order. Plain tuples, since building a model instance costs more than the insert."""
+def insert_rows(
+    kind: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], **parent_ids: int
+) -> None:
+    """Insert in order. Plain tuples, since building a model instance costs more than the insert.
+
+    `parent_ids` are further columns, which are the same in every row.
+    """
     quote = connection.ops.quote_name
-    table = quote(kind._meta.db_table)
-    target = f"{table} ({', '.join(map(quote, columns))})"
-    remaining = iter(rows)
-    while chunk := list(islice(remaining, _ROWS_IN_A_TRANSACTION)):
+    table, ids = quote(kind._meta.db_table), [int(pk) for pk in parent_ids.values()]
+    target = f"{table} ({', '.join(map(quote, [*parent_ids, *columns]))})"
+    marks = f"({','.join([*map(str, ids), *'?' * len(columns)])})"
+    for chunk in batched(rows, _ROWS_IN_A_TRANSACTION, strict=False):
         with turn_to_write(), transaction.atomic(), connection.cursor() as cursor:
             if connection.vendor == "postgresql":
                 with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                     for row in chunk:
-                        copy.write_row(row)
-            else:
-                marks = f"({','.join('?' * len(columns))})"
-                for start in range(0, len(chunk), _ROWS_IN_A_STATEMENT):
-                    rows = chunk[start : start + _ROWS_IN_A_STATEMENT]
-                    statement = f"INSERT INTO {target} VALUES {','.join([marks] * len(rows))}"
-                    with connection.wrap_database_errors:
-                        connection.connection.execute(statement, list(chain(*rows)))
+                        copy.write_row((*ids, *row))
+                continue
+            with connection.wrap_database_errors:
+                for some in batched(chunk, _ROWS_IN_A_STATEMENT, strict=False):
+                    statement = f"INSERT INTO {target} VALUES {','.join([marks] * len(some))}"
+                    connection.connection.execute(statement, list(chain(*some)))
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {table}")  # or the first queries are planned for no rows

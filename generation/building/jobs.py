@@ -102,8 +102,7 @@ def _store(dataset: Dataset, made: Made, seconds: float) -> Publish:
     about = {"name": origin["name"], "through": dataset.lineage["model"]["name"]}
     drafts = write_hidden({name: SplitRows(rows, about) for name, rows in made.splits.items()})
     with hidden(dataset):
-        rows = ((dataset.pk, *row) for row in made.filtered)
-        insert_rows(FilteredRow, ("dataset_id", *Filtered._fields), rows)
+        insert_rows(FilteredRow, Filtered._fields, made.filtered, dataset_id=dataset.pk)
     dataset.lineage["report_page"] = reverse("dataset-report", args=[dataset.pk])
     share = report["filtered"] / (report["filtered"] + report["rows"])
     many = [f"{share:.0%} of the rows were filtered out"] * (share > _WORRYING_SHARE)

@@ -57,8 +57,8 @@ def store_data(
         lineage=stored.lineage(file=file_lineage(file), split=found.split),
     )
     with hidden(data):
-        columns = ("data_id", "example_id", "story_id", "stories", "gold")
-        insert_rows(TripPair, columns, ((data.pk, *row) for row in rows))
+        columns = ("example_id", "story_id", "stories", "gold")
+        insert_rows(TripPair, columns, rows, data_id=data.pk)
     return stored.publish(data), found.warnings
 
 

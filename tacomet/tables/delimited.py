@@ -1,15 +1,16 @@
 """CSV and TSV. The separator is whichever one splits a row into the wanted column names."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import TextIO
 
 from tacomet.errors import InputError
 from tacomet.tables import formulas, limits
 from tacomet.tables.columns import Column, Record
 from tacomet.tables.grid import Fits, find_header, find_start, grid_records, header_at
+from tacomet.tables.stretches import stretches
 
 _SEPARATORS = ",\t;|"
 _QUOTE_PROBLEM = 'a quotation mark (") opens a cell, but the closing one is not at its very end'
@@ -20,7 +21,7 @@ def delimited_records(
 ) -> Iterator[Record]:
     start = headless and _find_start(open_text, headless)
     separator, top = start or _find_layout(open_text, columns)
-    rows = _checked(_reader(open_text, separator))
+    rows = chain.from_iterable(_checked(_reader(open_text, separator)))
     return grid_records(rows, top, columns, exact=True, headless=bool(start))
 
 
@@ -93,12 +94,12 @@ def _reader(open_text: Callable[[], TextIO], separator: str) -> Iterator[list[st
     )
 
 
-def _checked(reader: Iterator[list[str]]) -> Iterator[list[str]]:
+def _checked(reader: Iterator[list[str]]) -> Iterator[Iterable[list[str]]]:
     number = 1
     try:
-        for row in reader:
-            yield formulas.restore(row)
-            number += 1
+        for rows in stretches(reader):
+            yield map(formulas.restore, rows) if formulas.any_defused(chain(*rows)) else rows
+            number += len(rows)
     except csv.Error as error:
         too_long = f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or "
         cause = (too_long if "field limit" in str(error) else "") + _QUOTE_PROBLEM

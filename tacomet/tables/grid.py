@@ -1,12 +1,13 @@
 """Rows of cells under a header, as CSV files and worksheets both hold them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import count, islice, repeat
 from operator import itemgetter
 
 from tacomet.errors import InputError, quoted
 from tacomet.tables import limits
 from tacomet.tables.columns import Column, Record, count_known, locate
+from tacomet.tables.stretches import stretches
 
 Fits = Callable[[Sequence[str]], bool]  # whether a row is one of a table that has no header
 
@@ -59,24 +60,40 @@ def grid_records(
     needed = max(
         at for at, c in zip(positions, columns, strict=True) if c.required and at is not None
     )
-    # An absent column reads an added blank. One more makes the result a tuple for one column too.
-    pick = itemgetter(*(-1 if at is None else at for at in positions), -1)
-    for number, row in enumerate(rows, start=top + (1 if headless else 2)):
-        if not "".join(row).strip():
-            continue
-        if len(row) != width:
+
+    def picked(fitting: list[Sequence[str]]) -> Iterator[tuple[str, ...]]:
+        blank = [""] * len(fitting)
+        wanted = (blank if at is None else map(itemgetter(at), fitting) for at in positions)
+        return zip(*wanted, strict=True)
+
+    def one_by_one(stretch: list[Sequence[str]], first: int) -> Iterator[Record]:
+        for number, row in enumerate(stretch, start=first):
+            if not "".join(row).strip():
+                continue
             if exact and (extra := "".join(row[width:]).strip()):
                 advice = "put quotation marks round a cell that holds the separator"
                 yield number, (), f"{quoted(extra)} is past the last column; {advice}"
-                continue
-            if exact and len(row) <= needed:
+            elif exact and len(row) <= needed:
                 yield number, (), f"it ends before the {quoted(header[needed])} column"
-                continue
-            row = [*row, *[""] * (width - len(row))]
-        if row[anchor].endswith(header[anchor]) and _repeats(row, header):
-            continue
-        yield number, pick([*row, ""])[:-1], ""
+            elif not _repeats(row := [*row, *[""] * (width - len(row))], header, anchor):
+                yield number, ["" if at is None else row[at] for at in positions], ""
+
+    def is_regular(stretch: list[Sequence[str]]) -> bool:
+        if set(map(len, stretch)) != {width}:
+            return False
+        cells = list(map(itemgetter(anchor), stretch))
+        return all(map(str.strip, cells)) and f"{header[anchor]}\0" not in "\0".join([*cells, ""])
+
+    first = top + (1 if headless else 2)
+    for stretch in stretches(rows):
+        if is_regular(stretch):
+            yield from zip(count(first), picked(stretch), repeat(""), strict=False)
+        else:
+            yield from one_by_one(stretch, first)
+        first += len(stretch)
 
 
-def _repeats(row: Sequence[str], header: Sequence[str]) -> bool:
-    return all(cell.strip("\ufeff ") == name for cell, name in zip(row, header, strict=False))
+def _repeats(row: Sequence[str], header: Sequence[str], anchor: int) -> bool:
+    return row[anchor].endswith(header[anchor]) and all(
+        cell.strip("\ufeff ") == name for cell, name in zip(row, header, strict=False)
+    )

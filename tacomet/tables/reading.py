@@ -2,10 +2,11 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched, chain
 from pathlib import Path
 from typing import Self, TextIO
 
@@ -17,6 +18,7 @@ from tacomet.tables.columns import Column, Record
 from tacomet.tables.delimited import delimited_header, delimited_records, delimited_tops
 from tacomet.tables.grid import Fits
 from tacomet.tables.json_lines import Unnest, first_keys, json_header, json_records
+from tacomet.tables.stretches import stretches
 
 # What editors and spreadsheets write for English and Japanese. Fewer candidates, fewer wrong ones.
 _ENCODINGS = (
@@ -83,14 +85,14 @@ def read_table[T](
     """
     rows: list[T] = []
     with gathering_problems(file, rows) as note:
-        for number, raw, problem in _records(file, columns, unnest, headless):
-            try:
-                if problem:
-                    raise InputError(problem)
-                cells = checked_cells(raw)
-                rows.append(parse(number, *cells) if numbered else parse(*cells))
-            except InputError as error:
-                note(f"row {number}: {error}")
+        for stretch in stretches(_records(file, columns, unnest, headless)):
+            for number, cells, problem in _checked(stretch):
+                try:
+                    if problem:
+                        raise InputError(problem)
+                    rows.append(parse(number, *cells) if numbered else parse(*cells))
+                except InputError as error:
+                    note(f"row {number}: {error}")
             if len(rows) > limits.ROWS:
                 raise InputError(f"there are more rows than the limit of {limits.ROWS:,}")
     return rows
@@ -161,6 +163,20 @@ def _records(
     if is_json(file):
         return json_records(file.open_text().read(), columns, unnest)
     return delimited_records(file.open_text, columns, headless)
+
+
+def _checked(records: list[Record]) -> Iterable[Record]:
+    """All at once or, if any has a problem, each alone."""
+    numbers, rows, problems = zip(*records, strict=True)
+    try:
+        if not any(problems):
+            cells = batched(checked_cells(list(chain(*rows))), len(rows[0]), strict=True)
+            return zip(numbers, cells, problems, strict=True)
+    except InputError as error:
+        problems = (str(error),)
+    if len(records) == 1:
+        return [(numbers[0], (), problems[0])]
+    return [checked for record in records for checked in _checked([record])]
 
 
 def is_json(file: TableFile) -> bool:

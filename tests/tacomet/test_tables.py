@@ -142,3 +142,31 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(RuntimeError):
         save_table(path, ("head", "tail"), rows())
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("out.csv", "old")]
+
+
+ODDITIES = {
+    "": [],
+    " , ": [],
+    "head,tail": [],
+    "'=a, b ": [("=a", "b")],
+    '"a\r\nb",c': [("a\nb", "c")],
+    "ahead,b": [("ahead", "b")],
+    ",b": [("", "b")],
+    "a,b,": [("a", "b")],
+}
+
+
+@given(st.dictionaries(st.integers(0, 599), st.sampled_from(list(ODDITIES)), max_size=4))
+def test_an_odd_row_anywhere_in_a_long_file_changes_no_other(oddities):
+    lines = [oddities.get(at, f"h{at},t") for at in range(600)]
+    expected = [row for line in lines for row in ODDITIES.get(line, [tuple(line.split(","))])]
+    assert read("\n".join(["head,tail", *lines])) == expected
+
+
+def test_problems_far_into_a_file_are_all_named_by_row():
+    lines = ["head,tail", *["h,t"] * 900]
+    lines[300], lines[600], lines[800], lines[805] = "h", "h," + "t" * 30_001, "h,t,u", '"h"h,t'
+    with pytest.raises(InputError) as refusal:
+        read("\n".join(lines))
+    named = [line.split(": ")[1] for line in str(refusal.value).splitlines()]
+    assert named == ["row 301", "row 601", "row 801", "row 806"]
