@@ -27,8 +27,12 @@ def one_in_project[M: Model](kind: type[M], pk: int) -> M:
     return get_object_or_404(in_project(kind), pk=pk)
 
 
-def page_of[M: Model](request: HttpRequest, rows: QuerySet[M]) -> Page[M]:
-    return Paginator(rows, _PAGE_ROWS).get_page(request.GET.get("page"))
+def page_of[M: Model](request: HttpRequest, rows: QuerySet[M], count: int | None = None) -> Page[M]:
+    """A `count` that is known saves the database from counting."""
+    paginator = Paginator(rows, _PAGE_ROWS)
+    if count is not None:
+        paginator.count = count
+    return paginator.get_page(request.GET.get("page"))
 
 
 def step_page(request: HttpRequest, form_class: type[StepForm]) -> HttpResponse:

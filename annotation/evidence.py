@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from annotation.models import Annotator, Answer, Assignment, Item, Study
-from annotation.questions import item_length, scales_of, task_of, values_by_question
+from annotation.questions import VALUE_AS_TEXT, item_length, task_of, values_reader
 from annotation.tasks import as_entered
 from tacomet.gold import passes
 from tacomet.stats.flags import Flag, Work, agreement_flags, conduct_flags
@@ -30,14 +31,19 @@ def work_of(study: Study, annotators: Sequence[Annotator] | None = None) -> dict
     task = task_of(study)
     needed = [question for question in task.questions if not question.optional]
     keyed = [question for question in needed if question.kind != "text"] or needed
+
+    @cache
+    def keys_in(entered: str) -> str:
+        each, _ = as_entered(task, entered)
+        return ", ".join(each[question.name] for question in keyed)
+
     answers = vouched_answers(study, annotators)
     given = answers.exclude(state=State.CHECK).values_list("annotator", "state", "entered")
     for pk, state, entered in given.iterator(10_000):
         if state == State.REPORTED:
             work[pk].reported += 1
         else:
-            each, _ = as_entered(task, entered)
-            work[pk].entered.append(", ".join(each[question.name] for question in keyed))
+            work[pk].entered.append(keys_in(entered))
     checks = answers.filter(state=State.CHECK).exclude(item__role=Item.Role.QUALIFICATION)
     marked = checks.values_list("annotator", "item__role", "item__expected", "value")
     for pk, role, expected, value in marked:
@@ -62,16 +68,18 @@ def flags_of(study: Study, annotator: Annotator | None = None) -> dict[int, list
     """By annotator: every flag, agreement among them."""
     only = None if annotator is None else [annotator]
     judged = vouched_answers(study, only).filter(state__in=[State.COUNTED, State.EXCLUDED])
-    counted = study.answers.filter(state=State.COUNTED)
-    counted = counted if annotator is None else counted.filter(item__in=judged.values("item"))
-    questions, scales = task_of(study).questions, scales_of(study)
+    beside = Answer.objects.filter(item__in=judged.values("item")) if annotator else study.answers
+    counted = beside.filter(state=State.COUNTED)
+    questions, values_in = task_of(study).questions, values_reader(study)
     by_item: dict[tuple[int, str], dict[int, Any]] = defaultdict(dict)
-    for item, pk, stored in counted.values_list("item", "annotator", "value").iterator(10_000):
-        for name, value in values_by_question(scales, stored).items():
+    for item, pk, stored in counted.values_list("item", "annotator", VALUE_AS_TEXT).iterator(
+        10_000
+    ):
+        for name, value in values_in(stored).items():
             by_item[item, name][pk] = value
     pairs = defaultdict(list)
-    for item, pk, stored in judged.values_list("item", "annotator", "value").iterator(10_000):
-        for name, value in values_by_question(scales, stored).items():
+    for item, pk, stored in judged.values_list("item", "annotator", VALUE_AS_TEXT).iterator(10_000):
+        for name, value in values_in(stored).items():
             others = [v for other, v in by_item[item, name].items() if other != pk]
             pairs[pk, name].append((value, others))
     flags: dict[int, list[Flag]] = defaultdict(list)

@@ -1,17 +1,18 @@
 """A stored study as the plain data that the statistics read."""
 
-import json
-from collections.abc import Mapping, Sequence
-from functools import cache
-
-from django.db.models import TextField
-from django.db.models.functions import Cast
+from collections.abc import Sequence
 
 from annotation import reuse
 from annotation.adaptive import is_adaptive
 from annotation.campaigns.books import campaign_of
 from annotation.models import Answer, Study
-from annotation.questions import scales_of, shown_texts, values_by_question
+from annotation.questions import (
+    VALUE_AS_TEXT,
+    scales_of,
+    shown_texts,
+    values_by_question,
+    values_reader,
+)
 from annotation.record import record_of
 from annotation.systems import generation_rows
 from annotation.table_studies import TABLE, table_rows
@@ -24,11 +25,7 @@ def judgements_of(study: Study, rows: Sequence[Row] | None = None) -> Judgements
     """With all of its rows, unless others are given."""
     scales, items = scales_of(study), _items(study)
     names = dict(study.annotators.values_list("id", "pseudonym"))
-
-    @cache  # most values recur, and decoding each would take longer than the statistics
-    def values_in(text: str) -> Mapping[str, str | float]:
-        return values_by_question(scales, json.loads(text))
-
+    values_in = values_reader(study)
     answers = [
         Judgement(str(number), annotator, question, value, excluded, source)
         for number, annotator, stored, excluded, source in reuse.carried_answers(study)
@@ -38,7 +35,7 @@ def judgements_of(study: Study, rows: Sequence[Row] | None = None) -> Judgements
     answers += [
         Judgement(items[item].key, names[annotator], question, value, state == "excluded")
         for item, annotator, text, state in given.values_list(
-            "item", "annotator", Cast("value", TextField()), "state"
+            "item", "annotator", VALUE_AS_TEXT, "state"
         )
         if not items[item].withdrawn
         for question, value in values_in(text).items()

@@ -1,11 +1,18 @@
 """What a study asks, and what its stored answers mean."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from annotation.models import Study
 from tacomet.judgements import FIRST, SECOND, Scale
 from tacomet.tasks import Task
+
+VALUE_AS_TEXT = Cast("value", TextField())
 
 
 def task_of(study: Study) -> Task:
@@ -34,6 +41,12 @@ def scales_of(study: Study) -> list[Scale]:
 def values_by_question(scales: Sequence[Scale], stored_value: Any) -> Mapping[str, str | float]:
     """An optional question that was left unanswered is absent."""
     return {scales[0].name: stored_value} if len(scales) == 1 else stored_value
+
+
+def values_reader(study: Study) -> Callable[[str], Mapping[str, str | float]]:
+    """`values_by_question`, from VALUE_AS_TEXT. Most values recur, and each is decoded once."""
+    scales = scales_of(study)
+    return cache(lambda text: values_by_question(scales, json.loads(text)))
 
 
 def shown_texts(study: Study, content: Mapping[str, str]) -> dict[str, str]:

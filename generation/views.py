@@ -24,6 +24,7 @@ def dataset_page(request: HttpRequest, pk: int) -> HttpResponse:
     shown = splits.get(request.GET.get("split", "")) or next(iter(splits.values()))
     profile = profiles.profile_of(shown)
     search = RowSearch(request.GET, profile)
+    rows = search.narrow(shown.rows.all(), dataset.language)
     context = {
         "dataset": dataset,
         "splits": splits,
@@ -33,7 +34,7 @@ def dataset_page(request: HttpRequest, pk: int) -> HttpResponse:
         "shared": profiles.shared_heads(dataset),
         "listed": LISTED,
         "search": search,
-        "page": page_of(request, search.narrow(shown.rows.all(), dataset.language)),
+        "page": page_of(request, rows, None if search.is_used() else shown.row_count),
         "lineage": dataset.lineage | profiles.made_from(shown),
     }
     return render(request, "generation/dataset.html", context)
@@ -67,7 +68,7 @@ def system_page(request: HttpRequest, pk: int) -> HttpResponse:
         "system": system,
         "estimates": system.estimates.defer("chances"),
         "evaluations": system.evaluations.defer("row_scores"),
-        "page": page_of(request, system.rows.all()),
+        "page": page_of(request, system.rows.all(), system.row_count),
     }
     return render(request, "generation/system.html", context)
 

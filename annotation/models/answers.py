@@ -176,7 +176,10 @@ class Answer(models.Model):
                 fields=["assignment"],
                 condition=Q(assignment__isnull=False),
                 name="answers_of_an_assignment",
-            )
+            ),
+            models.Index(
+                fields=["study", "state"], condition=~Q(state="counted"), name="answers_not_counted"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -23,10 +23,16 @@ _LATEST_EVENTS = 100
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    wanted = Sum("items__quota", filter=~Q(items__role=Item.Role.CARRIED))
-    studies = in_project(Study).annotate(given=Sum("items__counted"), wanted=wanted)
-    page = page_of(request, studies.select_related("campaign").order_by("-id"))
-    return render(request, "annotation/studies.html", {"page": page})
+    page = page_of(request, in_project(Study).select_related("campaign").order_by("-id"))
+    # Not a join, which would sort every item together with its study's whole plan.
+    items = Item.objects.filter(study__in=[study.pk for study in page]).order_by()
+    wanted = Sum("quota", filter=~Q(role=Item.Role.CARRIED), default=0)
+    sums = {
+        pk: rest
+        for pk, *rest in items.values_list("study").annotate(given=Sum("counted"), wanted=wanted)
+    }
+    rows = [(study, *sums[study.pk]) for study in page]
+    return render(request, "annotation/studies.html", {"page": page, "rows": rows})
 
 
 def study_page(request: HttpRequest, pk: int) -> HttpResponse:

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ _ONE_KEY_OTHERWISE = (25, 1.0)
 _FEWEST_COMPARED = 10
 _FAR_APART = 30  # times longer or shorter
 _FEWEST_REPORTS = 3
+_majority = lru_cache(maxsize=1024)(majority_label)  # the same few sets of votes recur
 
 
 class Flag(NamedTuple):
@@ -104,7 +106,7 @@ def _standard(
 
 
 def _with_the_majority(own: Any, others: Sequence[Any]) -> bool | None:
-    label = majority_label(others)
+    label = _majority(tuple(others))
     return None if label is None else bool(own == label)
 
 

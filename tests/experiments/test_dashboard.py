@@ -6,20 +6,26 @@ from urllib.parse import urljoin
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from annotation.models import Study
+from annotation.rehearsal import request_rehearsal
+from experiments.report.saving import report_for
 from generation import steps
+from generation.datasets import import_dataset
 from generation.models import Dataset, GenerationSet
 from generation.sources import resolve_model
 from tacomet.options import TrainOptions
-from tests.support.samples import TEST_FILE, TRAIN_FILE
+from tests.support.samples import TEST_FILE, TRAIN_FILE, made_up_rows, open_study, system, table
 from tests.support.visitor import Visitor
 from worker.models import Job
 from worker.running import result_of, run_to_end
 
 pytestmark = pytest.mark.django_db(transaction=True)
 ODD = "<i>"
+LISTS = ["/", "/datasets/", "/generations/", "/studies/", "/reports/", "/jobs/", "/studies/new/"]
 
 
 def upload(path):
@@ -77,6 +83,33 @@ def test_every_step_starts_from_a_page(researcher, project, tiny_gpt2, tiny_enco
         f"{report}rehearsal/plot.pdf",
         f"{page}download.xlsx",
     } <= seen
+
+
+def test_no_page_makes_more_queries_as_more_is_stored(researcher, project):
+    def store(name, heads, annotators):
+        rows = made_up_rows(heads)
+        import_dataset(project, table(rows), name=name)
+        systems = [system(project, name, rows)]
+        study = open_study(systems, name=name)
+        for _ in range(annotators):
+            Visitor(Client(), study.invite_path).finish()
+        report = report_for(systems)
+        run_to_end(request_rehearsal(study))
+        page, who = study.get_absolute_url(), study.annotators.first().pseudonym
+        own = [each.get_absolute_url() for each in (Dataset.objects.first(), *systems, report)]
+        return [*own, page, f"{page}review/", f"{page}annotators/{who}/", *LISTS]
+
+    def queries(path):
+        with CaptureQueriesContext(connection) as made:
+            assert researcher.get(path).status_code == 200
+        return len(made)
+
+    few = list(map(queries, store("small", heads=2, annotators=2)))
+    store("another", heads=1, annotators=1)
+    paths = store("large", heads=5, annotators=4)
+    assert {
+        path: n for path, was in zip(paths, few, strict=True) if (n := queries(path)) > was
+    } == {}
 
 
 def test_errors_show_on_the_form_with_the_input_kept(researcher, tiny_gpt2):
