@@ -52,4 +52,4 @@ def design(options: CometOptions) -> pipeline.Design:
     return pipeline.Design(options, partial(CometEncoder, pooling=options.pooling), AttributeHeads)
 
 
-train, predict = partial(pipeline.train, design), partial(pipeline.predict, design)
+train, load = partial(pipeline.train, design), partial(pipeline.load, design)

@@ -92,4 +92,4 @@ def design(options: EntNetOptions | SharedEntNetOptions) -> pipeline.Design:
     return pipeline.Design(options, encoder, partial(CellPerEntity, size=options.cell_size))
 
 
-train, predict = partial(pipeline.train, design), partial(pipeline.predict, design)
+train, load = partial(pipeline.train, design), partial(pipeline.load, design)

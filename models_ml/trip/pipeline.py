@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import batched, chain
 from pathlib import Path
 from typing import Any, Literal
@@ -19,7 +20,7 @@ from models_ml.trip.encoders import TOKENS_IN_A_PASS, Encoder, Text
 from models_ml.trip.grid import Grid
 from models_ml.trip.loop import Plan, fit, shuffled_batches
 from models_ml.trip.room import check_room
-from models_ml.trip.systems import saved_options
+from models_ml.trip.systems import Predict, saved_options
 from models_ml.trip.tiers import ConflictDetector, StateTier, TieredNetwork, decide, pair_loss
 from tacomet.errors import InputError
 from tacomet.progress import Progress
@@ -134,18 +135,19 @@ def losses(network: TieredNetwork, batch: Batch, options: TieredOptions) -> Iter
         )
 
 
-@torch.no_grad()
-def predict[Kind: TieredOptions](
-    designed: Callable[[Kind], Design],
-    folder: Path,
-    problems: Sequence[Problem],
-    progress: Progress,
-) -> list[Prediction]:
+def load[Kind: TieredOptions](designed: Callable[[Kind], Design], folder: Path) -> Predict:
     options: Any = saved_options(folder)
     network = designed(options).network(str(folder / _ENCODER))
     load_model(_without_encoder(network), folder / _TIERS)
     network.to(hardware.best_device()).eval()
-    by_threshold, predictions = options.conflict_rule == "threshold", list[Prediction]()
+    return partial(_predict, network, by_threshold=options.conflict_rule == "threshold")
+
+
+@torch.no_grad()
+def _predict(
+    network: TieredNetwork, problems: Sequence[Problem], progress: Progress, *, by_threshold: bool
+) -> list[Prediction]:
+    predictions: list[Prediction] = []
     for window in batched(problems, _PAIRS_REMEMBERED, strict=False):
         network.encoder.remember(network.states.texts(Grid(window)), progress, "Encoding")
         for part in _parts(network.states, window):

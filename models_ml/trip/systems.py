@@ -3,17 +3,17 @@
 A system is a module with two functions:
 
     train(examples, options, base, folder, progress, checkpoint) -> facts worth recording, or None
-    predict(folder, problems, progress) -> list[Prediction]
+    load(folder) -> Predict
 
 `base` is what `from_pretrained` takes. `folder` exists, and must afterwards hold all that
-`predict` needs. The wikihow variant's `train` also gets the keyword `wikihow`, a TableFile. Facts
+`load` needs. The wikihow variant's `train` also gets the keyword `wikihow`, a TableFile. Facts
 whose names end in `seconds` add up to the time of training, over all attempts.
 
 A pair's answer must not depend on the other pairs.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -37,6 +37,8 @@ _MODULES = {
     "entnet-shared": "models_ml.trip.entnet",
 }
 _MANIFEST = "trip.json"
+
+type Predict = Callable[[Sequence[Problem], Progress], list[Prediction]]
 
 
 def train(
@@ -75,17 +77,24 @@ def saved_options(folder: Path) -> TripOptions:
     return trip_options(manifest["variant"], manifest["options"])
 
 
+def load(folder: Path) -> Predict:
+    in_order: Predict = import_module(_MODULES[saved_options(folder).variant]).load(folder)
+
+    def in_any_order(problems: Sequence[Problem], progress: Progress) -> list[Prediction]:
+        ordered = [_canonical(problem) for problem in problems]
+        predictions = in_order([problem for problem, _ in ordered], progress)
+        return [
+            replace(prediction, label=1 - prediction.label) if swapped else prediction
+            for prediction, (_, swapped) in zip(predictions, ordered, strict=True)
+        ]
+
+    return in_any_order
+
+
 def predict(
     folder: Path, problems: Sequence[Problem], progress: Progress | None = None
 ) -> list[Prediction]:
-    ordered = [_canonical(problem) for problem in problems]
-    predictions: list[Prediction] = import_module(_MODULES[saved_options(folder).variant]).predict(
-        folder, [problem for problem, _ in ordered], progress or Unwatched()
-    )
-    return [
-        replace(prediction, label=1 - prediction.label) if swapped else prediction
-        for prediction, (_, swapped) in zip(predictions, ordered, strict=True)
-    ]
+    return load(folder)(problems, progress or Unwatched())
 
 
 def _canonical(problem: Problem) -> tuple[Problem, bool]:

@@ -12,4 +12,4 @@ def design(options: TieredOptions) -> pipeline.Design:
     return pipeline.Design(options, BidirectionalEncoder, AttributeHeads)
 
 
-train, predict = partial(pipeline.train, design), partial(pipeline.predict, design)
+train, load = partial(pipeline.train, design), partial(pipeline.load, design)

@@ -23,7 +23,7 @@ from tacomet.trip import Example
 from tacomet.trip.options import WikihowOptions
 from tacomet.trip.wikihow import CHOICES, GoalQuestion, hold_out, read_questions
 
-predict = tiered.predict
+load = tiered.load
 
 
 class GoalChooser(nn.Module):

@@ -135,13 +135,13 @@ def _predict_in_parts(
     run: Run, model: TripModel, problems: Sequence[Problem]
 ) -> tuple[list[Prediction], float]:
     """No answer depends on another pair, so parts give the same answers as the whole."""
-    checkpoint, folder = checkpoint_of(run), storage.path_of(model.storage_key)
+    checkpoint, answer = checkpoint_of(run), systems.load(storage.path_of(model.storage_key))
     state = checkpoint.load() or {"given": [], "seconds": 0.0}
     with checkpoint.saving(lambda: state) as save_if_due:
         while (done := len(state["given"])) < len(problems):
             part = problems[done : done + PAIRS_BETWEEN_SAVES]
             watch = _Stopwatch(_PartOf(run, done, len(part), len(problems)))
-            state["given"] += map(prediction_as_json, systems.predict(folder, part, watch))
+            state["given"] += map(prediction_as_json, answer(part, watch))
             state["seconds"] += watch.seconds
             save_if_due()
     return list(map(prediction_from, state["given"])), state["seconds"]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ from models_ml.trip.joint.heads import Heads
 from models_ml.trip.joint.learning import learn, learnable
 from models_ml.trip.joint.reader import TOKENS_IN_A_PASS, Reader, Reading, Sentences
 from models_ml.trip.room import check_room
-from models_ml.trip.systems import saved_options
+from models_ml.trip.systems import Predict, saved_options
 from tacomet.progress import Progress
 from tacomet.trip import Example, Prediction, Problem
 from tacomet.trip.options import JointOptions
@@ -60,10 +61,15 @@ def train(
     return facts | provenance(reader.network)
 
 
-def predict(folder: Path, problems: Sequence[Problem], progress: Progress) -> list[Prediction]:
-    if not problems:
+def load(folder: Path) -> Predict:
+    return partial(_predict, folder, Reader(str(folder / _ENCODER)))
+
+
+def _predict(
+    folder: Path, reader: Reader, problems: Sequence[Problem], progress: Progress
+) -> list[Prediction]:
+    if not (stories := _distinct(problems)):
         return []
-    reader, stories = Reader(str(folder / _ENCODER)), _distinct(problems)
     readings: dict[Sentences, Reading] = {}
     progress.advance(_READING, 0, len(stories))
     for part in reader.read(stories):

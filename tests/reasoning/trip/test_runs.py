@@ -1,6 +1,7 @@
 """Stored models and runs: jobs, experiments and pages."""
 
 import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -80,16 +81,16 @@ def test_interrupted_training_goes_on_to_the_same_model(project, model, tiny_enc
 def test_an_interrupted_prediction_goes_on_from_its_last_part(project, model, monkeypatch):
     data, _ = store_data(project, jsonl(records(3, first=2)))
     run_to_end(steps.request_run(model, data, name="whole"))
-    stopping, parts, predict = threading.Event(), [], systems.predict
+    stopping, parts, load = threading.Event(), [], systems.load
 
     def predict_until_stopped(folder, problems, progress):
         parts.append(len(problems))
         if len(parts) == 2:
             stopping.set()
-        return predict(folder, problems, progress)
+        return load(folder)(problems, progress)
 
     monkeypatch.setattr(jobs, "PAIRS_BETWEEN_SAVES", 4)
-    monkeypatch.setattr(systems, "predict", predict_until_stopped)
+    monkeypatch.setattr(systems, "load", lambda folder: partial(predict_until_stopped, folder))
     assert run_to_end(steps.request_run(model, data, name="parts"), stopping).state == "stopped"
     assert run_to_end(steps.request_run(model, data, name="parts")).state == "done"
     assert parts == [4, 2, 2]
