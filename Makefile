@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # The two test processes already fill two cores, and numpy's threads would only wait on each other.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
-.PHONY: run test setup lint
+.PHONY: run test setup lint bench peers
 
 run: .venv/.product
 	@exec $(BIN)/tacomet serve $(if $(PORT),--port $(PORT))
@@ -23,6 +23,17 @@ lint: .venv/.development
 	$(BIN)/ruff format --check .
 	TACOMET_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
+
+# BENCH holds options, such as --quick. TACOMET_TEST_DATA names the folder of public data.
+bench: .venv/.development peers
+	$(BIN)/python benchmarks/table.py $(BENCH)
+
+peers: .peers/.installed
+
+.peers/.installed: benchmarks/peers.txt | $(BIN)/python
+	$(BIN)/python -m venv .peers
+	.peers/bin/python -m pip install --quiet --requirement $<
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || \

@@ -1,16 +1,15 @@
-"""Wall time of whole commands and pages that need no model, at TimeATOMIC's size and above.
+"""Wall time of whole commands that need no model, with start-up included.
 
 Import and export stand beside pandas (`read_csv` and `to_sql`, and back), which checks nothing.
 """
 
-import os
-import subprocess
+import statistics
 import sys
-import time
+from functools import partial
+from itertools import count
 from typing import Any
 
-import httpx
-from harness import arguments, show
+from harness import Run, arguments, in_turn, rounds_of, show, side_by_side
 from installation import COMMAND, Installation, installation
 
 _PANDAS = "import pandas, sqlite3, sys; db = sqlite3.connect('peer.db'); table = sys.argv[2]; "
@@ -18,41 +17,30 @@ _PANDAS_IMPORT = _PANDAS + "pandas.read_csv(sys.argv[1]).to_sql(table, db)"
 _PANDAS_EXPORT = _PANDAS + "pandas.read_sql(f'select * from {table}', db).to_csv(sys.argv[1])"
 
 
-def timed(lab: Installation, *command: object) -> dict[str, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)),
-        env=lab.env,
-        cwd=lab.folder,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+def alone(*runs: Run) -> dict[str, float]:
+    seconds = statistics.median(run.seconds for run in runs)
+    return {"seconds": round(seconds, 2), "product_peak_mb": max(run.peak_mb for run in runs)}
+
+
+def tables(lab: Installation, rows: int, rounds: int) -> dict[str, Any]:
+    file, names = lab.write_rows(rows), (f"d{rows}_{number}" for number in count())
+    imports = in_turn(
+        lambda: lab.timed(COMMAND, "data", "import", file, "--name", next(names)),
+        lambda: lab.timed(sys.executable, "-c", _PANDAS_IMPORT, file, next(names)),
+        rounds=rounds,
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command} ended with {process.returncode}")
-    peak_mb = usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
-    return {"seconds": round(time.perf_counter() - started, 2), "peak_mb": peak_mb}
-
-
-def tables(lab: Installation, rows: int) -> dict[str, Any]:
-    file, name = lab.write_rows(rows), f"d{rows}"
-    sides: dict[str, tuple[list[Any], list[Any]]] = {
-        "import": (["import", file, "--name", name], [_PANDAS_IMPORT, file, name]),
-        "export": (["export", name, "--out", "out.csv"], [_PANDAS_EXPORT, "out.csv", name]),
+    exports = in_turn(
+        partial(lab.timed, COMMAND, "data", "export", f"d{rows}_0", "--out", "out.csv"),
+        partial(lab.timed, sys.executable, "-c", _PANDAS_EXPORT, "out.csv", f"d{rows}_1"),
+        rounds=rounds,
+    )
+    return {
+        verb: side_by_side(ours, theirs, rows)
+        for verb, (ours, theirs) in (("import", imports), ("export", exports))
     }
-    figures = {}
-    for verb, (ours, theirs) in sides.items():
-        product, peer = (
-            timed(lab, COMMAND, "data", *ours),
-            timed(lab, sys.executable, "-c", *theirs),
-        )
-        ratio = round(peer["seconds"] / product["seconds"], 2)
-        figures[verb] = {"product": product, "pandas": peer, "ratio": ratio}
-    return figures
 
 
-def study(lab: Installation, browser: httpx.Client, rows: int) -> dict[str, Any]:
+def study(lab: Installation, rows: int) -> dict[str, Any]:
     name = f"s{rows}"
     commands: dict[str, list[Any]] = {
         "generations import": [lab.write_rows(rows), "--name", name],
@@ -63,34 +51,21 @@ def study(lab: Installation, browser: httpx.Client, rows: int) -> dict[str, Any]
         "answers aggregate": ["answers.csv", "--method", "mean"],
         "report": [name, "--rehearsal"],
     }
-    figures = {key: timed(lab, COMMAND, *key.split(), *rest) for key, rest in commands.items()}
-    stored = lab.call("list")
-    pages = {
-        "studies page": "/studies/",
-        "study page": f"/studies/{len(stored['studies'])}/",
-        "report page": f"/reports/{len(stored['reports'])}/rehearsal/",
-    }
-    for title, path in pages.items():
-        waits = sorted(browser.get(path).raise_for_status().elapsed for _ in range(5))
-        figures[title] = {"seconds": round(waits[2].total_seconds(), 3)}
-    return figures
+    return {key: alone(lab.timed(COMMAND, *key.split(), *rest)) for key, rest in commands.items()}
 
 
 def main() -> None:
-    given = arguments(__doc__).parse_args()
-    results: dict[str, dict[str, Any]] = {}
+    parser = arguments(__doc__)
+    parser.add_argument("--rows", type=int, help="to import: a million, or 10,000 if quick")
+    parser.add_argument("--items", type=int, help="also time a study's commands, at this size")
+    given = parser.parse_args()
+    rounds, results = rounds_of(given), dict[str, dict[str, Any]]()
     with installation() as lab:
         lab.call("list")  # makes the database
-        results["starting"] = {name: timed(lab, COMMAND, name) for name in ("--help", "list")}
-        for rows in (10_000,) if given.quick else (10_000, 100_000, 1_000_000):
-            results[f"a dataset of {rows:,} rows"] = tables(lab, rows)
-        with lab.serving() as link:
-            browser = httpx.Client(
-                base_url=link.partition("/sign-in")[0], timeout=60, trust_env=False
-            )
-            browser.get(link)
-            for rows in (2_000,) if given.quick else (2_000, 20_000):
-                results[f"a study of {rows:,} items"] = study(lab, browser, rows)
+        for name in ("--help", "list"):
+            results[name] = alone(*(lab.timed(COMMAND, name) for _ in range(rounds)))
+        results |= tables(lab, given.rows or (10_000 if given.quick else 1_000_000), rounds)
+        results |= study(lab, given.items) if given.items else {}
     show(results, as_json=given.json)
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import arguments, compare, show
+from harness import arguments, compare, peak_mb, rounds_of, show
 from real_crowds import SETS, with_truth
 from simulated_crowds import Simulated, large_crowd
 
@@ -53,8 +53,7 @@ def whole(*command: object) -> tuple[float, int]:
         assert child.stdout is not None
         json.load(child.stdout)["labels"]
         usage = os.wait4(child.pid, 0)[2]
-    peak = usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)
-    return usage.ru_utime + usage.ru_stime, peak
+    return usage.ru_utime + usage.ru_stime, peak_mb(usage)
 
 
 def commands(crowd: Simulated) -> dict[str, Any]:
@@ -75,18 +74,21 @@ def commands(crowd: Simulated) -> dict[str, Any]:
 
 
 def main() -> None:
-    given = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--only-library", action="store_true", help="one library call's speed")
+    given = parser.parse_args()
     size, results = 100_000 if given.quick else 1_000_000, {}
-    for n_classes in (4,) if given.quick else (2, 4):
+    for n_classes in (4,) if given.quick or given.only_library else (2, 4):
         crowd = large_crowd(size, n_classes)
-        if n_classes == 4:
+        if n_classes == 4 and not given.only_library:
             results[f"whole command, {n_classes} classes"] = commands(crowd)
         sides = partial(ours, crowd.given), partial(crowd_kit, crowd.given)
-        figures, *labels = compare(*sides, units=size, rounds=1 if given.quick else 3)
+        figures, *labels = compare(*sides, units=size, rounds=rounds_of(given))
         for name, found in zip(("product", "peer"), labels, strict=True):
             figures[f"{name}_accuracy"] = round(float(np.mean(found == crowd.truth)), 4)
         results[f"library call, {n_classes} classes"] = figures
-    for name in SETS:  # last, since a child's peak memory starts from this process's
+    # Last, since a child's peak memory starts from this process's.
+    for name in () if given.only_library else SETS:
         real, truth = with_truth(name)
         results[name] = {"items": real.n_items} | {
             f"{side}_right": int(np.sum(run(real)[1] == truth))

@@ -10,10 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
-from commands import timed
-from harness import arguments, compare, isolated, read_split, show
+from commands import alone
+from harness import arguments, compare, isolated, read_split, rounds_of, show
 from installation import COMMAND, Installation, installation
 from scipy import stats
 from simulated_studies import Outputs, People, study
@@ -58,11 +57,10 @@ def whole_report(lab: Installation, rounds: int) -> dict[str, Any]:
     forms |= {kind: ["--out", f"report.{kind}"] for kind in ("html", "tex", "zip")}
     figures: dict[str, Any] = {}
     for name, extra in forms.items():
-        runs = [timed(lab, *command, *extra) for _ in range(rounds)]
-        figures[name] = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
-    figures["rebuild"] = timed(lab, COMMAND, "rebuild", "report.zip", "--out", "again.html")
-    with lab.serving() as link, httpx.Client(timeout=300, trust_env=False) as browser:
-        page = browser.get(link).url.join("/reports/1/rehearsal/")
+        figures[name] = alone(*(lab.timed(*command, *extra) for _ in range(rounds)))
+    figures["rebuild"] = alone(lab.timed(COMMAND, "rebuild", "report.zip", "--out", "again.html"))
+    with lab.serving() as server, server.signed_in() as browser:
+        page = "/reports/1/rehearsal/"
         loads = [
             browser.get(page).raise_for_status().elapsed.total_seconds() for _ in range(rounds)
         ]
@@ -115,13 +113,18 @@ def from_evidence(heads: int) -> tuple[float, Any]:
 
 
 def main() -> None:
-    given = arguments(__doc__).parse_args()
-    rounds, results = 1 if given.quick else 5, {}
-    for heads in (200,) if given.quick else (200, 2000):
+    parser = arguments(__doc__)
+    parser.add_argument("--only-intervals", action="store_true", help="at TimeATOMIC's size")
+    given = parser.parse_args()
+    rounds, results = rounds_of(given), {}
+    for heads in (200,) if given.quick or given.only_intervals else (200, 2000):
         sides = partial(ours, heads), partial(scipys, heads)
         figures, *found = compare(*sides, units=DRAWS, rounds=rounds)
         figures["spearman_intervals"] = [np.round(each[1], 3).tolist() for each in found]
-        results[f"Three correlations' intervals, {heads:,} heads, draws"] = figures
+        results[f"intervals, {heads:,} heads"] = figures
+    if given.only_intervals:
+        show(results, as_json=given.json)
+        return
     for heads in (181,) if given.quick else (181, 1810):
         run = isolated(partial(from_evidence, heads))
         title = f"HTML from evidence, six systems of {6 * heads:,} items"

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from harness import arguments, compare, show
+from harness import arguments, compare, rounds_of, show
 
 from tacomet.progress import Unwatched
 from tacomet.tables import TableFile
@@ -98,7 +98,7 @@ def main() -> None:
         partial(product, given.base, [warm_up, *steps]),
         partial(plain, given.base, [warm_up, *steps], largest if given.pad_to_file else (0, 0)),
         units=60 * sum(map(len, steps)),  # a second is too short a unit
-        rounds=1 if given.quick else 3,
+        rounds=rounds_of(given),
     )
     figures = {name.replace("second", "minute"): value for name, value in figures.items()}
     figures |= {"n": sum(map(len, steps)), "steps": len(steps)}
