@@ -44,6 +44,13 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(autouse=True)
+def lowered_priority(monkeypatch):
+    """A command that runs in this process would lower its priority for all later tests."""
+    monkeypatch.setattr(os, "nice", (steps := []).append)
+    return steps
+
+
 @pytest.fixture(scope="session")
 def public_data():
     folder = os.environ.get("TACOMET_TEST_DATA")

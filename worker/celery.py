@@ -71,7 +71,7 @@ def work(queues: Sequence[str]) -> None:
     except TacometError as error:
         logger.warning("%s Waiting for it.", error)
     if Job.Queue.MODELS in queues:
-        os.nice(10)  # annotators' pages come first on a shared machine
+        running.give_way()
     on_stop_signal(_stop)
     threading.Thread(target=_sweep, args=[queues], name="sweep", daemon=True).start()
     # The solo pool never forks, and a forked child could not use CUDA.

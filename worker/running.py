@@ -61,6 +61,11 @@ class Run(Heartbeat):
         return result_of(job)
 
 
+def give_way() -> None:
+    """For a process that runs models. Annotators' pages come first on a shared machine."""
+    os.nice(10)
+
+
 def result_of(job: Job) -> dict[str, Any]:
     if job.state == Job.State.DONE:
         return dict(job.result)

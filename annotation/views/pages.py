@@ -4,12 +4,12 @@ The signed address is the credential, so there is no ambient one for a forged re
 """
 
 from collections.abc import Callable
-from functools import lru_cache, wraps
+from functools import lru_cache, partial, wraps
 from typing import Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
@@ -19,11 +19,15 @@ from annotation.flow import Page
 from annotation.models import Study
 from annotation.presenting import examples_of, expected_view, item_texts, item_view, page_facts
 from annotation.questions import task_of
+from annotation.stencil import Stencil
+from annotation.wording import interface_words
 from tacomet.questions import LONGEST_TEXT
 
 View = Callable[..., HttpResponse]
 
 _LARGEST_FORM_BYTES = 100_000  # five free texts, at up to twelve bytes a character
+_USUAL = {"item", "progress", "swapped"}
+_TEXT = "text "  # before the name of an item's text, which its study chose
 
 
 def public(view: View) -> View:
@@ -47,27 +51,51 @@ as_planned = lru_cache(maxsize=64)(launched)
 
 def show(request: HttpRequest, study: Study, address: str, page: Page) -> HttpResponse:
     name, context = page
-    context |= page_facts(study) | {"address": address, "paid": study.channel != "link"}
-    says = context["says"]
+    says = interface_words(study.language)
+    # All that differs between one person's item and the next person's.
+    values = {"address": address}
     if "progress" in context:
-        context["answered"], context["most"] = answered, most = context["progress"]
-        numbers = {"answered": f"{answered:,}", "most": f"{most:,}"}
-        context["tally"] = says["progress" if name == "item" else "answered"].format(**numbers)
+        answered, most = context["progress"]
+        tally = says["progress" if name == "item" else "answered"]
+        values |= {"answered": str(answered), "most": str(most)}
+        values["tally"] = tally.format(answered=f"{answered:,}", most=f"{most:,}")
     elif "practice" in context:
-        context["tally"] = says["practice"].format(**context["practice"])
+        values["tally"] = says["practice"].format(**context["practice"])
+    if item := context.get("item"):
+        values["number"] = str(item.number)
+        texts = item_texts(task_of(study), item.content)
+        values |= {_TEXT + key: text for key, text in texts.items()}
+    render = partial(_rendered, request, study, page)
+    if not _is_usual(page):
+        return HttpResponse(render(values), status=422 if "problems" in context else 200)
+    # Rendering would take half of the time that an answer takes.
+    stencils = vars(study).setdefault("_stencils", {})
+    if (swapped := context["swapped"]) not in stencils:
+        stencils[swapped] = Stencil(values, render)
+    return HttpResponse(stencils[swapped].filled(values))
+
+
+def _is_usual(page: Page) -> bool:
+    """An item to answer, with no complaint or notice."""
+    name, context = page
+    return name == "item" and {key for key in context if context[key]} <= _USUAL
+
+
+def _rendered(request: HttpRequest, study: Study, page: Page, values: dict[str, str]) -> str:
+    name = page[0]
+    context = page[1] | page_facts(study) | values | {"paid": study.channel != "link"}
     if "item" in context:
-        _add_item(study, context)
+        texts = {k.removeprefix(_TEXT): text for k, text in values.items() if k.startswith(_TEXT)}
+        _add_item(study, texts, context)
     elif name == "instructions":
         context["examples"] = examples_of(study)
     elif name == "ending":
-        context["ending"] = says["endings"][context["reason"]]
-    status = 422 if "problems" in context else 200
-    return render(request, f"annotation/task/{name}.html", context, status=status)
+        context["ending"] = context["says"]["endings"][context["reason"]]
+    return render_to_string(f"annotation/task/{name}.html", context, request)
 
 
-def _add_item(study: Study, context: dict[str, Any]) -> None:
+def _add_item(study: Study, texts: dict[str, str], context: dict[str, Any]) -> None:
     task, says, swapped = task_of(study), context["says"], context["swapped"]
-    texts = item_texts(task, context["item"].content)
     context["q"] = view = item_view(task, texts, swapped=swapped, form=context.get("form"))
     first, *others = view["asked"]
     context["heading"] = "h2" if others else "h1"
@@ -78,11 +106,5 @@ def _add_item(study: Study, context: dict[str, Any]) -> None:
         asked["complaint"] = complaint.format(longest=f"{LONGEST_TEXT:,}")
     if faulty or not context["long"]:  # focus would scroll past a long text
         (faulty or [first])[0]["focus"] = True
-    if not faulty:
-        # Empty questions are the same on most pages, and take longer to render than all the rest.
-        rendered = vars(study).setdefault("_rendered_questions", {})
-        if (key := (swapped, *(asked["text"] for asked in view["asked"]))) not in rendered:
-            rendered[key] = render_to_string("annotation/task/asked.html", context)
-        view["markup"] = rendered[key]
     if "expected" in context:
         context["expected"] = expected_view(task, context["expected"], swapped=swapped)

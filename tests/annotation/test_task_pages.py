@@ -9,6 +9,7 @@ from annotation import lifecycle
 from annotation.building import create_study
 from annotation.selectors import answers_table, status_of
 from tacomet.options import StudyOptions
+from tests.support.any_task import table_study
 from tests.support.samples import TIMES, made_up_rows, open_study, system
 from tests.support.visitor import ANY_ANSWER, Visitor
 
@@ -169,3 +170,21 @@ def test_both_languages_have_the_same_keys():
 
     english, japanese = (files("annotation.wording") / f"{code}.toml" for code in ("en", "ja"))
     assert shape(tomllib.loads(english.read_text())) == shape(tomllib.loads(japanese.read_text()))
+
+
+@pytest.mark.parametrize("kinds", [("interval",), ("preference", "text", "choice")])
+def test_an_item_filled_into_its_stencil_is_the_page_that_rendering_gives(
+    project, kinds, monkeypatch
+):
+    rows = [
+        (f"<b>{{{{ {n} }}}} & '", model, f'"{n}" \\1 {model}') for n in range(6) for model in "xy"
+    ]
+    study = table_study(project, *kinds, rows=rows)
+    lifecycle.launch(study)
+    for _ in range(6):
+        visitor = visit(study).begin()
+        with monkeypatch.context() as patched:
+            patched.setattr("annotation.views.pages._is_usual", lambda page: False)
+            rendered = visitor.reload().page
+        assert visitor.reload().page == rendered
+        assert "&lt;b&gt;{{" in rendered

@@ -1,6 +1,7 @@
 """What `trip train` and `trip predict` promise of every variant."""
 
 import json
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -74,3 +75,11 @@ def test_only_a_pairs_own_sentences_and_entities_decide_its_answer(
     hidden = [disguised(row, at) for at, row in enumerate(rows)]
     assert answers(hidden[::-1]) == expected
     assert answers(hidden[3:4]) == {"x3": expected["x3"]}
+
+
+def test_a_model_in_the_foreground_gives_way_to_annotators(trip, tiny_encoder, lowered_priority):
+    Path("pairs.jsonl").write_bytes(jsonl(records(2)).data)
+    trip("gold", "pairs.jsonl", "--out", "gold.jsonl")
+    assert not lowered_priority
+    trip("train", "pairs.jsonl", "--name", "m", "--base", tiny_encoder, "--epochs", 1)
+    assert lowered_priority == [10]
