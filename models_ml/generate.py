@@ -8,6 +8,7 @@ from itertools import groupby, islice
 import torch
 
 from models_ml import hardware
+from models_ml.beams import search_beams
 from models_ml.causal import CausalModel
 from models_ml.checkpoints import Checkpoint
 from models_ml.choosing import Draft, Request, choose, with_rivals
@@ -92,8 +93,10 @@ def _decode(model: CausalModel, requests: list[Request], options: GenerateOption
         _MOST_ROWS[model.network.device.type] * min(width, 2), _rows_that_fit(model, longest)
     )
     capacity = max(1, min(rows // width, len(requests)))
-    if options.decoding != "beam" and model.can_decode_in_slots(longest):
+    if model.can_decode_in_slots(longest):
         slots = SlotBatch(model.network, capacity * width, model.row_tokens)
+        if options.decoding == "beam":
+            return _decode_in_beams(model, slots, requests, options)
         return _decode_in_turn(model, slots, requests, options, capacity)
     if options.decoding in ("greedy", "beam"):
         return _decode_by_stock(model, requests, options, capacity)
@@ -143,6 +146,14 @@ def _decode_in_turn(
             else:
                 going_on += range(place * width, (place + 1) * width)
         active = [active[slot // width] for slot in batch.keep(going_on)[::width]]
+
+
+def _decode_in_beams(
+    model: CausalModel, batch: SlotBatch, requests: list[Request], options: GenerateOptions
+) -> Finished:
+    prompts = list(dict.fromkeys(own for (own,), _ in requests))
+    for prompt, tails in search_beams(batch, prompts, options, model.end_token):
+        yield from ((((prompt,), n), list(tail)) for n, tail in enumerate(tails))
 
 
 def _decode_by_stock(

@@ -1,5 +1,6 @@
 """A decoding batch that rows join and leave at any step, so that none is computed in vain."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -92,10 +93,14 @@ class SlotBatch:
         return logits[:, -1]
 
     def keep(self, slots: Sequence[int]) -> list[int]:
-        """Drop every other row. Returns the former slots of those that stay, in their new order."""
-        staying, count = set(slots), len(slots)
+        """Drop every other row, and copy one that is named again.
+
+        Returns the former slot of each row, in their new order.
+        """
+        count = len(slots)
+        staying = {slot for slot in slots if slot < count}
         holes = [slot for slot in range(count) if slot not in staying]
-        movers = sorted(slot for slot in staying if slot >= count)
+        movers = sorted((Counter(slots) - Counter(staying)).elements())
         order = list(range(count))
         for hole, mover in zip(holes, movers, strict=True):
             order[hole] = mover

@@ -88,13 +88,19 @@ def test_contrastive_decoding_follows_its_formula(trained):
     assert generate(model, ROWS, settings("contrastive", contrast=0)).tails == greedy
 
 
-def test_beams_are_stocks(trained):
-    network, tokenizer = stock(trained)
-    inputs = torch.tensor([tokenizer.encode(FORMATS["paper"].prompt(ROWS[3]))])
-    found = network.generate(inputs, num_beams=3, num_return_sequences=2, max_new_tokens=8)
-    texts = tokenizer.batch_decode(found[:, inputs.shape[1] :], skip_special_tokens=True)
-    ours = generate(CausalModel(trained), ROWS[:9], settings("beam")).tails
-    assert ours[6:8] == [text.strip() for text in texts]
+@pytest.mark.parametrize(
+    ("beams", "samples", "limit"), [(3, 2, 8), (2, 1, 20), (7, 7, 14), (4, 4, 1)]
+)
+def test_beams_are_stocks(trained, beams, samples, limit):
+    (network, tokenizer), rows, expected = stock(trained), ROWS[:36:2], []
+    for row in rows:
+        inputs = torch.tensor([tokenizer.encode(FORMATS["paper"].prompt(row))])
+        found = network.generate(
+            inputs, num_beams=beams, num_return_sequences=samples, max_new_tokens=limit
+        )
+        expected += tokenizer.batch_decode(found[:, inputs.shape[1] :], skip_special_tokens=True)
+    options = settings("beam", beams=beams, samples=samples, max_new_tokens=limit)
+    assert generate(CausalModel(trained), rows, options).tails == [t.strip() for t in expected]
 
 
 def test_the_seed_and_the_samples_number_decide_a_sample(trained):
