@@ -23,11 +23,12 @@ class Server(NamedTuple):
     link: str  # to sign in
     pid: int
 
-    def signed_in(self) -> httpx.Client:
+    @contextmanager
+    def signed_in(self) -> Iterator[httpx.Client]:
         address = self.link.partition("/sign-in")[0]
-        browser = httpx.Client(base_url=address, timeout=300, trust_env=False)
-        browser.get(self.link)
-        return browser
+        with httpx.Client(base_url=address, timeout=300, trust_env=False) as browser:
+            browser.get(self.link)
+            yield browser
 
 
 class Installation:

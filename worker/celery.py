@@ -21,6 +21,7 @@ from worker.stopping import on_stop_signal
 logger = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 2
+_POLL_SECONDS = 0.2  # of the embedded broker. Redis wakes a worker itself.
 
 # No fixups: Celery's Django fixup would put the user's current folder on the import path.
 app = Celery("tacomet", fixups=[], set_as_current=False)
@@ -72,6 +73,9 @@ def work(queues: Sequence[str]) -> None:
         logger.warning("%s Waiting for it.", error)
     if Job.Queue.MODELS in queues:
         running.give_way()
+    if settings.CELERY_BROKER_URL.startswith("sqla"):
+        # As a transport option, kombu would hand it on to SQLAlchemy, which refuses it.
+        app.connection_for_read().get_transport_cls().polling_interval = _POLL_SECONDS
     on_stop_signal(_stop)
     threading.Thread(target=_sweep, args=[queues], name="sweep", daemon=True).start()
     # The solo pool never forks, and a forked child could not use CUDA.
