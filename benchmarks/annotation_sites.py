@@ -59,7 +59,7 @@ def tacomet(lab: Installation, rows: Path) -> Iterator[Site]:
 
 @contextmanager
 def potato(lab: Installation, rows: Path) -> Iterator[Site]:
-    """One process of eight threads, as its own deployments have: its state is in memory."""
+    """One thread. With the eight of its own deployments, they race and a page fails."""
     with rows.open() as file, (lab.folder / "items.jsonl").open("w") as items:
         for number, row in enumerate(csv.DictReader(file)):
             text = f"{row['head']} {row['relation']} {row['tail']}"
@@ -96,7 +96,7 @@ def potato(lab: Installation, rows: Path) -> Iterator[Site]:
         return sum(len(state["instance_id_to_label_to_value"]) for state in states)
 
     application = "potato.flask_server:create_app('potato.yaml')"
-    with _gunicorn(lab.folder, application, threads=8) as (port, process):
+    with _gunicorn(lab.folder, application) as (port, process):
         yield Site(port, annotating, stored, process)
 
 
@@ -123,17 +123,16 @@ def turkle(lab: Installation, rows: Path) -> Iterator[Site]:
             return int(database.execute(query).fetchone()[0])
 
     application = "django.core.wsgi:get_wsgi_application()"
-    with _gunicorn(lab.folder, application, threads=1) as (port, process):
+    with _gunicorn(lab.folder, application) as (port, process):
         yield Site(port, annotating, stored, process)
 
 
 @contextmanager
-def _gunicorn(folder: Path, application: str, threads: int) -> Iterator[tuple[int, int]]:
+def _gunicorn(folder: Path, application: str) -> Iterator[tuple[int, int]]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         options = {
             "bind": f"fd://{listener.fileno()}",
-            "worker-class": "gthread",
-            "threads": threads,
+            "worker-class": "gthread",  # for connections that stay open
             "keep-alive": 300,
             "timeout": 300,
             "pythonpath": Path(__file__).parent,
