@@ -11,6 +11,7 @@ import torch
 from transformers import AutoModelForCausalLM, GenerationConfig
 
 from models_ml import hardware
+from models_ml.kernels import pack_weights
 from models_ml.prefix_tree import ROW_TOKENS, Tokens, shared_length
 from models_ml.pretrained import load_pretrained
 from models_ml.probes import Probe
@@ -93,6 +94,7 @@ class CausalModel:
             for parameter in self.network.parameters():  # not buffers: rotary angles need fp32
                 parameter.data = parameter.data.bfloat16()
         self.network.to(hardware.best_device())
+        pack_weights(self.network)
         return "bf16" if self.network.dtype == torch.bfloat16 else "fp32"
 
     def prompts(self, rows: Sequence[Quadruple], room: int) -> list[Tokens]:

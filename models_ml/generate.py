@@ -21,7 +21,7 @@ from tacomet.tables import clean_text
 
 Finished = Iterator[tuple[Request, list[int]]]  # with its new tokens, end token included
 
-_MOST_ROWS = {"cpu": 48, "cuda": 2048}
+_MOST_ROWS = {"cpu": 96, "cuda": 2048}
 _MOST_CACHED_TOKENS_ON_A_CPU = 8192
 _SHARE_OF_FREE_GPU_MEMORY = 0.4
 _COPIES_OF_LOGITS = 6  # held while a token is chosen
@@ -54,6 +54,7 @@ def generate(
     requests = _requests(model, rows, options)
     distinct = set(requests)
     precision = model.make_ready(options.precision)
+    hardware.reuse_freed_memory()
     progress.log(
         f"Generating {len(requests):,} rows on {model.network.device.type} in {precision}."
     )

@@ -4,8 +4,10 @@ import ctypes
 import gc
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+import psutil
 import torch
 
 from tacomet.errors import TacometError
@@ -13,6 +15,7 @@ from tacomet.options import Precision
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_CGROUP = Path("/sys/fs/cgroup")
 _OUT_OF_MEMORY = (
     "ran out of memory. To finetune in less, try in this order: precision bf16, a micro_batch of "
     "4 and gradient_checkpointing, which all train the same model, and then a lora_rank of 16. To "
@@ -37,6 +40,15 @@ def trains_in_bf16(precision: Precision, device: torch.device) -> bool:
 def free_gpu_bytes(device: torch.device) -> int:
     held_for_reuse = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + held_for_reuse
+
+
+def free_main_bytes() -> int:
+    free = psutil.virtual_memory().available
+    # In a container, the machine's figure is the host's. With no limit, the file says "max".
+    with suppress(OSError, ValueError):
+        limit = int((_CGROUP / "memory.max").read_text())
+        free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
 
 
 def reuse_freed_memory() -> None:

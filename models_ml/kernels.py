@@ -3,11 +3,16 @@
 import platform
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
+
+from models_ml import hardware
+
+type Dense = nn.Linear | Conv1D
 
 _HAS_ONEDNN = (
     platform.machine().lower() in ("x86_64", "amd64")
@@ -16,27 +21,61 @@ _HAS_ONEDNN = (
 )
 # With AVX2 alone, torch's own products are faster than oneDNN's, by about a third in training.
 _ONEDNN_IS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
+_ROOM_TO_PACK = 3  # times the copies' size, which leaves room for the work itself
+
+_packed: WeakKeyDictionary[nn.Module, Tensor] = WeakKeyDictionary()
 
 
 def use_fast_kernels(network: nn.Module) -> None:
     # cuDNN compiles its bf16 attention anew for each shape, and nearly every pass has a new one.
     torch.backends.cuda.enable_cudnn_sdp(False)
-    by_onednn = _HAS_ONEDNN and _ONEDNN_IS_FASTER
     for parent in list(network.modules()):
         for name, module in parent.named_children():
             if type(module) is NewGELUActivation:  # eight passes over memory for one formula
                 setattr(parent, name, nn.GELU(approximate="tanh"))
-            elif by_onednn and (type(module) is nn.Linear or type(module) is Conv1D):
-                module.forward = partial(_linear, module)  # type: ignore[method-assign]
+    for layer in _dense_layers(network) if _ONEDNN_IS_FASTER else ():
+        layer.forward = partial(_linear, layer)  # type: ignore[method-assign]
 
 
-def _linear(layer: nn.Linear | Conv1D, inputs: Tensor) -> Tensor:
+@torch.no_grad()
+def pack_weights(network: nn.Module) -> None:
+    """Keep a copy of each fp32 matrix in oneDNN's own layout, until the network is next trained.
+
+    Otherwise each product lays its matrix out afresh, which for a few rows is half of the work.
+    """
+    layers = [layer for layer in _dense_layers(network) if _is_plain(layer.weight)]
+    layers = [layer for layer in layers if layer not in _packed]
+    if hardware.free_main_bytes() > _ROOM_TO_PACK * sum(layer.weight.nbytes for layer in layers):
+        for layer in layers:
+            _packed[layer] = torch.ops.mkldnn._reorder_linear_weight(_matrix(layer).contiguous())
+            layer.forward = partial(_linear, layer)  # type: ignore[method-assign]
+
+
+def _dense_layers(network: nn.Module) -> list[Dense]:
+    layers = (each for each in network.modules() if type(each) is nn.Linear or type(each) is Conv1D)
+    return list(layers) if _HAS_ONEDNN else []
+
+
+def _is_plain(tensor: Tensor) -> bool:
+    return tensor.is_cpu and tensor.dtype == torch.float32
+
+
+def _matrix(layer: Dense) -> Tensor:
+    """(out, in)"""
+    return layer.weight.t() if isinstance(layer, Conv1D) else layer.weight
+
+
+def _linear(layer: Dense, inputs: Tensor) -> Tensor:
+    if learns := torch.is_grad_enabled():
+        _packed.pop(layer, None)  # the weights are about to change
+    packed = _packed.get(layer)
     # torch sends fp32 products to MKL, which leaves AVX-512 unused on AMD. oneDNN uses it on both.
-    if not inputs.is_cpu or inputs.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+    is_faster = _ONEDNN_IS_FASTER or packed is not None
+    if not (is_faster and _is_plain(inputs)) or torch.is_autocast_enabled("cpu"):
         stock: Tensor = type(layer).forward(layer, inputs)  # type: ignore[arg-type]
         return stock
-    weight = layer.weight.t() if isinstance(layer, Conv1D) else layer.weight  # (out, in)
-    product = _Linear.apply if torch.is_grad_enabled() else _product
+    weight = _matrix(layer) if packed is None else packed
+    product = _Linear.apply if learns else _product
     outputs: Tensor = product(inputs.reshape(-1, inputs.shape[-1]), weight, layer.bias)
     return outputs.view(*inputs.shape[:-1], weight.shape[0])
 

@@ -1,5 +1,6 @@
 """The playground's job. Its worker keeps the latest models loaded."""
 
+import gc
 import time
 from collections import OrderedDict
 
@@ -52,6 +53,7 @@ def _generator(run: Run, model: ModelSource, wanted: set[str]) -> Generator:
     if identity not in _loaded:
         if len(_loaded) >= MOST_MODELS:
             del _loaded[next(other for other in _loaded if other not in wanted)]
+            gc.collect()  # a network's layers refer to themselves
         _loaded[identity] = Generator(load_from(run, model))
     _loaded.move_to_end(identity)
     return _loaded[identity]

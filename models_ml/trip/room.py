@@ -1,14 +1,9 @@
 """Refusing an encoder that will not fit, before its weights are even fetched."""
 
-from contextlib import suppress
-from pathlib import Path
-
-import psutil
 from transformers import PreTrainedModel
 
 from models_ml import hardware
 
-_CGROUP = Path("/sys/fs/cgroup")
 _FLOAT = 4
 _KEPT_IN_A_LAYER = 22  # vectors of the hidden size that backpropagation keeps for each token
 _SLACK = 1.15  # for the allocator, and for what is held only briefly
@@ -45,9 +40,4 @@ def free_bytes() -> tuple[int, str]:
     """And whose they are."""
     if (device := hardware.best_device()).type == "cuda":
         return hardware.free_gpu_bytes(device), "the GPU"
-    free = psutil.virtual_memory().available
-    # In a container, the machine's figure is the host's. With no limit, the file says "max".
-    with suppress(OSError, ValueError):
-        limit = int((_CGROUP / "memory.max").read_text())
-        free = min(free, limit - psutil.Process().memory_info().rss)
-    return free, "this machine"
+    return hardware.free_main_bytes(), "this machine"

@@ -17,3 +17,21 @@ def test_onednns_products_give_the_stock_outputs_and_gradients(monkeypatch):
         outputs = network(inputs)
         results.append((outputs, torch.autograd.grad(outputs.sum(), [*network.parameters()])))
     torch.testing.assert_close(*results)
+
+
+def test_packed_weights_give_the_stock_outputs_and_never_outlive_a_change(monkeypatch):
+    torch.manual_seed(0)
+    stock = nn.Sequential(nn.Linear(6, 5), Conv1D(4, 5), nn.Linear(4, 3, bias=False))
+    fast, inputs = deepcopy(stock), torch.randn(2, 7, 6)
+    kernels.pack_weights(fast)
+    assert all(layer in kernels._packed for layer in fast)
+    for _ in range(2):
+        with torch.no_grad():
+            torch.testing.assert_close(fast(inputs), stock(inputs))
+        for network in (stock, fast):
+            network(inputs).sum().backward()
+            torch.optim.AdamW(network.parameters(), 0.1, fused=True).step()
+
+    monkeypatch.setattr("models_ml.hardware.free_main_bytes", lambda: 100)
+    kernels.pack_weights(fast)
+    assert not any(layer in kernels._packed for layer in fast)
