@@ -17,7 +17,8 @@ from models_ml import hardware
 from models_ml.causal import CausalModel, Example
 from models_ml.checkpoints import Checkpoint
 from models_ml.descent import Course, descend, parameter_groups
-from models_ml.scoring import log_likelihoods, passes, tail_log_probs
+from models_ml.gradients import Gradients
+from models_ml.scoring import log_likelihoods
 from models_ml.team import Team
 from models_ml.trainable import trainable
 from tacomet.options import TrainOptions
@@ -54,7 +55,6 @@ def finetune(
     device = hardware.best_device()
     bf16 = hardware.trains_in_bf16(options.precision, device)
     precision = "bf16" if bf16 else "fp32"
-    autocast = torch.autocast(device.type, torch.bfloat16, enabled=bf16)
     hardware.reuse_freed_memory()
     steps = options.epochs * math.ceil(len(rows) / options.batch_size)
     progress.log(
@@ -66,16 +66,11 @@ def finetune(
         """Leave the gradient of the batch's mean loss per target token, and return that loss."""
         batch = [example for index in indices for example in lessons[index]]
         targets = sum(example.tail_length for example in batch)
-        total = torch.zeros((), device=device)
-        for part in passes(model, team.share(batch), options.micro_batch):
-            with autocast:
-                loss = -tail_log_probs(model, part, packed=packed).sum() / targets
-            loss.backward()
-            total += loss.detach()
-        return team.add_up(total, trained.values())
+        return team.add_up(gradients.add(team.share(batch), targets), trained.values())
 
     with trainable(model.network, options, bf16=bf16) as trained:
         model.network.to(device).train()
+        gradients = Gradients(model, options, progress, packed=packed, bf16=bf16)
         groups = parameter_groups(
             {options.learning_rate: [*trained.values()]}, options.weight_decay
         )
@@ -91,8 +86,8 @@ def finetune(
         validation_loss = None
         model.network.eval()
         if checks and team.rank == 0:
-            with autocast:
-                unseen = sum(log_likelihoods(model, checks, options.micro_batch))
+            with gradients.autocast:
+                unseen = sum(log_likelihoods(model, checks, gradients.most_rows))
             validation_loss = -unseen / sum(example.tail_length for example in checks)
             progress.log(f"The loss on {len(checks):,} held-out rows is {validation_loss:.3f}.")
     model.is_judge = options.objective == "judge"

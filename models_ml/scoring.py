@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from models_ml.causal import CausalModel, Example
-from models_ml.prefix_tree import forest_logits, pack
+from models_ml.prefix_tree import Forest, forest_logits, pack
 
 _TOKENS_IN_A_PASS = {"cpu": 2048, "cuda": 8192}
 
@@ -45,19 +45,26 @@ def log_likelihoods(
 def tail_log_probs(model: CausalModel, examples: Sequence[Example], *, packed: bool) -> Tensor:
     """One value for each tail token and end token, example after example."""
     logits, rows = (_packed_logits if packed else _plain_logits)(model, examples)
-    targets = [token for tokens, start in examples for token in tokens[start:]]
     log_probs = logits.log_softmax(-1, dtype=torch.float32)  # (positions, vocabulary)
-    return log_probs[rows, torch.tensor(targets, device=logits.device)]
+    return log_probs[rows, torch.tensor(tail_tokens(examples), device=logits.device)]
 
 
-def _packed_logits(model: CausalModel, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
-    forest = pack([example.tokens[:-1] for example in examples], model.row_tokens)
-    nodes = [
+def tail_tokens(examples: Sequence[Example]) -> list[int]:
+    return [token for tokens, start in examples for token in tokens[start:]]
+
+
+def predicting_nodes(forest: Forest, examples: Sequence[Example]) -> list[int]:
+    """For each of `tail_tokens`, the node before it."""
+    return [
         node
         for path, example in zip(forest.paths, examples, strict=True)
         for node in path[example.tail_start - 1 :]
     ]
-    return forest_logits(model.network, forest, nodes)
+
+
+def _packed_logits(model: CausalModel, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
+    forest = pack([example.tokens[:-1] for example in examples], model.row_tokens)
+    return forest_logits(model.network, forest, predicting_nodes(forest, examples))
 
 
 def _plain_logits(model: CausalModel, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:

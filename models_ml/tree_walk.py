@@ -16,6 +16,7 @@ from transformers import DynamicCache, PreTrainedModel
 
 from models_ml.causal import Example
 from models_ml.prefix_tree import additive_mask, pack
+from models_ml.scoring import predicting_nodes, tail_tokens
 
 
 def walk_log_probs(
@@ -29,13 +30,9 @@ def walk_log_probs(
     tree = pack([example.tokens[:-1] for example in examples], sys.maxsize)
     tokens, positions = tree.tokens.to(device), tree.positions.to(device)  # (1, size)
     subtree_ends = tree.subtree_ends[0].to(device)
-    wanted = [
-        pair
-        for path, (sequence, start) in zip(tree.paths, examples, strict=True)
-        for pair in zip(path[start - 1 :], sequence[start:], strict=True)
-    ]
-    nodes, targets = torch.tensor(wanted, device=device).T  # each node predicts its target
-    log_probs = torch.empty(len(wanted), device=device)
+    nodes = torch.tensor(predicting_nodes(tree, examples), device=device)
+    targets = torch.tensor(tail_tokens(examples), device=device)
+    log_probs = torch.empty(len(targets), device=device)
 
     size = len(subtree_ends)
     width = math.ceil(size / math.ceil(size / widest))  # equal passes, with no small last one

@@ -109,6 +109,21 @@ def test_two_processes_train_what_one_does_across_an_interruption(base, tmp_path
     assert_same_training(base, flat(tmp_path / "two"), flat(tmp_path / "one"))
 
 
+def test_a_pass_that_does_not_fit_is_halved_and_trains_the_same_model(base):
+    def refuse_many_rows(_, __, logits):
+        passes.append(logits[..., 0].numel())
+        if passes[-1] > 40 and len(passes) > 1:
+            raise torch.OutOfMemoryError
+
+    model, passes = CausalModel(base), []
+    model.can_pack(1)
+    model.network.lm_head.register_forward_hook(refuse_many_rows)
+    finetune(model, ROWS, TrainOptions(**EXACT, micro_batch=10))
+    halved = torch.cat([parameter.flatten() for parameter in model.network.parameters()])
+    assert passes[1] > 40  # so the step had half of its gradient when it was begun again
+    assert_same_training(base, halved, weights(base, TrainOptions(**EXACT)))
+
+
 def test_running_out_of_memory_gives_advice():
     with (
         pytest.raises(TacometError, match=r"machine ran out of memory.*micro_batch"),
