@@ -104,7 +104,7 @@ def potato(lab: Installation, rows: Path) -> Iterator[Site]:
 def turkle(lab: Installation, rows: Path) -> Iterator[Site]:
     """One thread. With more, SQLite's locks turn its annotators away."""
     script = Path(__file__).with_name("turkle_site.py")
-    command = [peers() / "bin" / "python", script, rows, str(ANNOTATORS)]
+    command = list(map(str, (peers() / "bin" / "python", script, rows, ANNOTATORS)))
     sessions = subprocess.check_output(command, cwd=lab.folder, text=True).split()
 
     async def annotating(browser: Browser, number: int) -> AsyncGenerator[None]:

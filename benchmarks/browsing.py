@@ -48,7 +48,7 @@ type Annotating = Callable[[Browser, int], AsyncGenerator[None]]
 
 async def crowd(port: int, annotating: Annotating, answers: int, seconds: float) -> dict[str, Any]:
     """All sign in first. Each then answers until they have given `answers`, or time is up."""
-    browsers, people, waits = [], [], []
+    browsers, people, waits = [], [], list[float]()
     for number in range(ANNOTATORS):
         browsers.append(Browser(*await asyncio.open_connection("127.0.0.1", port)))
         people.append(annotating(browsers[-1], number))

@@ -37,14 +37,13 @@ def product(source: str, rows: Rows, options: GenerateOptions) -> Tails:
 
 def stock(source: str, rows: Rows, options: GenerateOptions) -> Tails:
     network, tokenizer = stock_model(source, padding_side="left")
-    search = {
-        "beam": {"num_beams": options.beams},
-        "nucleus": {"do_sample": True, "top_p": options.top_p, "top_k": 0},
-    }.get(options.decoding, {"do_sample": False})
-    size = PEER_BATCH[network.device.type] // search.get("num_beams", 1)
+    beams = options.beams if options.decoding == "beam" else 1
+    search: dict[str, Any] = {"num_beams": beams, "do_sample": options.decoding == "nucleus"}
+    search |= {"top_p": options.top_p, "top_k": 0} if search["do_sample"] else {}
+    size = PEER_BATCH[network.device.type] // beams
     started = time.perf_counter()
     prompts, tails = _prompts(rows), dict[str, str]()
-    for some in batched(sorted(prompts, key=len), int(size), strict=False):
+    for some in batched(sorted(prompts, key=len), size, strict=False):
         inputs = tokenizer(list(some), padding=True, return_tensors="pt").to(network.device)
         outputs = network.generate(**inputs, max_new_tokens=options.max_new_tokens, **search)
         new = outputs[:, inputs["input_ids"].shape[1] :]

@@ -130,7 +130,7 @@ def main() -> None:
     results = {}
     for name in given.only:
         print(f"Running {name}.py", file=sys.stderr)
-        command = [sys.executable, Path(__file__).with_name(f"{name}.py"), *shared]
+        command = [sys.executable, str(Path(__file__).with_name(f"{name}.py")), *shared]
         ran = subprocess.run([*command, *_NARROWED.get(name, [])], stdout=subprocess.PIPE)
         if ran.returncode == 0:
             results[name] = json.loads(ran.stdout.splitlines()[-1])

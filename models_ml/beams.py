@@ -55,7 +55,7 @@ def search_beams(
         # One of a beam's likeliest tokens may end it, so it offers one more than can go on.
         best = logits.log_softmax(-1, dtype=torch.float32).topk(options.beams + 1)
         scores = best.values + best.values.new_tensor([beam.score for beam in growing])[:, None]
-        offers = defaultdict(list)
+        offers: dict[_Search, list[_Beam]] = defaultdict(list)
         each = zip(growing, best.indices.tolist(), scores.tolist(), strict=True)
         for slot, (beam, tokens, totals) in enumerate(each, start=len(resting)):
             offers[beam.search] += (

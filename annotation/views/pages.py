@@ -83,7 +83,7 @@ def _is_usual(page: Page) -> bool:
 
 def _rendered(request: HttpRequest, study: Study, page: Page, values: dict[str, str]) -> str:
     name = page[0]
-    context = page[1] | page_facts(study) | values | {"paid": study.channel != "link"}
+    context = {**page[1], **page_facts(study), **values, "paid": study.channel != "link"}
     if "item" in context:
         texts = {k.removeprefix(_TEXT): text for k, text in values.items() if k.startswith(_TEXT)}
         _add_item(study, texts, context)
