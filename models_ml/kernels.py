@@ -2,7 +2,7 @@
 
 import platform
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import torch
@@ -23,7 +23,13 @@ _HAS_ONEDNN = (
 _ONEDNN_IS_FASTER = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _ROOM_TO_PACK = 3  # times the copies' size, which leaves room for the work itself
 
-_packed: WeakKeyDictionary[nn.Module, Tensor] = WeakKeyDictionary()
+
+class _Packed(NamedTuple):
+    matrix: Tensor
+    state: tuple[int, int]  # of the weight that it is a copy of
+
+
+_packed: WeakKeyDictionary[nn.Module, _Packed] = WeakKeyDictionary()
 
 
 def use_fast_kernels(network: nn.Module) -> None:
@@ -39,7 +45,7 @@ def use_fast_kernels(network: nn.Module) -> None:
 
 @torch.no_grad()
 def pack_weights(network: nn.Module) -> None:
-    """Keep a copy of each fp32 matrix in oneDNN's own layout, until the network is next trained.
+    """Keep a copy of each fp32 matrix in oneDNN's own layout, until its weights change.
 
     Otherwise each product lays its matrix out afresh, which for a few rows is half of the work.
     """
@@ -47,7 +53,8 @@ def pack_weights(network: nn.Module) -> None:
     layers = [layer for layer in layers if layer not in _packed]
     if hardware.free_main_bytes() > _ROOM_TO_PACK * sum(layer.weight.nbytes for layer in layers):
         for layer in layers:
-            _packed[layer] = torch.ops.mkldnn._reorder_linear_weight(_matrix(layer).contiguous())
+            matrix = torch.ops.mkldnn._reorder_linear_weight(_matrix(layer).contiguous())
+            _packed[layer] = _Packed(matrix, _state(layer))
             layer.forward = partial(_linear, layer)  # type: ignore[method-assign]
 
 
@@ -65,16 +72,21 @@ def _matrix(layer: Dense) -> Tensor:
     return layer.weight.t() if isinstance(layer, Conv1D) else layer.weight
 
 
+def _state(layer: Dense) -> tuple[int, int]:
+    return layer.weight.data_ptr(), layer.weight._version
+
+
 def _linear(layer: Dense, inputs: Tensor) -> Tensor:
-    if learns := torch.is_grad_enabled():
-        _packed.pop(layer, None)  # the weights are about to change
-    packed = _packed.get(layer)
+    learns, packed = torch.is_grad_enabled(), _packed.get(layer)
+    if packed and (learns or packed.state != _state(layer)):  # a fused optimizer leaves no trace
+        del _packed[layer]
+        packed = None
     # torch sends fp32 products to MKL, which leaves AVX-512 unused on AMD. oneDNN uses it on both.
     is_faster = _ONEDNN_IS_FASTER or packed is not None
     if not (is_faster and _is_plain(inputs)) or torch.is_autocast_enabled("cpu"):
         stock: Tensor = type(layer).forward(layer, inputs)  # type: ignore[arg-type]
         return stock
-    weight = _matrix(layer) if packed is None else packed
+    weight = _matrix(layer) if packed is None else packed.matrix
     product = _Linear.apply if learns else _product
     outputs: Tensor = product(inputs.reshape(-1, inputs.shape[-1]), weight, layer.bias)
     return outputs.view(*inputs.shape[:-1], weight.shape[0])

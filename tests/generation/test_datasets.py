@@ -51,8 +51,8 @@ def test_every_bad_row_is_named_and_nothing_is_imported(project):
 
 
 def test_a_fault_while_writing_leaves_nothing(project, monkeypatch):
-    def write_then_fail(*arguments):
-        insert(*arguments)
+    def write_then_fail(*arguments, **parent):
+        insert(*arguments, **parent)
         assert not Dataset.objects.exists()
         raise OSError
 

@@ -32,6 +32,12 @@ def test_packed_weights_give_the_stock_outputs_and_never_outlive_a_change(monkey
             network(inputs).sum().backward()
             torch.optim.AdamW(network.parameters(), 0.1, fused=True).step()
 
-    monkeypatch.setattr("models_ml.hardware.free_main_bytes", lambda: 100)
     kernels.pack_weights(fast)
-    assert not any(layer in kernels._packed for layer in fast)
+    with torch.no_grad():
+        for network in (stock, fast):
+            network[1].weight.mul_(3)
+        torch.testing.assert_close(fast(inputs), stock(inputs))
+
+    monkeypatch.setattr("models_ml.hardware.free_main_bytes", lambda: 100)
+    kernels.pack_weights(stock)
+    assert not any(layer in kernels._packed for layer in stock)
