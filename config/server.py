@@ -25,12 +25,15 @@ def listen(host: str, port: int) -> socket.socket:
     """Bound here and handed down, so that a busy port is one clear error before anything starts."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise InputError(
             f"Cannot listen on {host}:{port} ({os.strerror(error.errno or 0)}). "
             "Choose another port with --port, or `make run PORT=…`."
         ) from None
+    # gunicorn sets this too late for a browser that comes first, whose pages would each lag 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:

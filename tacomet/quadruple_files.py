@@ -37,6 +37,7 @@ _MONTHS_DIFFER_BY = 0.05  # another tool's month may have 31 days
 _REFERENCE = Column("reference", ("ref", "gold"), required=False)
 _SPLIT_SPELLINGS = {"": "", "train": "train", "training": "train", "trn": "train"}
 _SPLIT_SPELLINGS |= {"test": "test", "testing": "test", "tst": "test"}
+_shared = lru_cache(maxsize=4096)(str)  # the rows of a head hold one copy of its text
 
 
 def read_dataset[T](file: TableFile, keep: Callable[[Quadruple, str], T]) -> list[T]:
@@ -84,7 +85,8 @@ def _quadruple(tail: str, head: str, relation: str, time: str, unit: str, length
     if not head:
         raise InputError("the head is empty")
     relation, time, seconds = _relation_and_interval(relation, time, unit, length)
-    return tuple.__new__(Quadruple, (head, relation, time, seconds, tail))  # twice as fast
+    cells = _shared(head), relation, time, seconds, tail
+    return tuple.__new__(Quadruple, cells)  # in half the time of Quadruple(*cells)
 
 
 @lru_cache(maxsize=4096)  # a file has few of these, so its rows share both the check and the text
