@@ -4,7 +4,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from arithmetic import Operations, share_of_peak
+from arithmetic import Operations, median_share
 from harness import arguments, in_turn, isolated, read_split, rounds_of, show, side_by_side
 
 from tacomet.quadruple_files import read_generations
@@ -17,13 +17,14 @@ ENCODER, LAYER = "FacebookAI/roberta-base", 10
 
 def product(
     source: str, rows: list[Quadruple], references: list[str]
-) -> tuple[float, tuple[Scores, int]]:
+) -> tuple[float, tuple[Scores, float]]:
     from models_ml.bertscore import Encoder
 
     encoder = Encoder(source, LAYER)
     operations, started = Operations(encoder.network), time.perf_counter()
     scores = score_rows(rows, references, encoder.f1)
-    return time.perf_counter() - started, (scores, operations.count)
+    seconds = time.perf_counter() - started
+    return seconds, (scores, operations.share_of_peak(seconds))
 
 
 def peer(source: str, rows: list[Quadruple], references: list[str]) -> tuple[float, Scores]:
@@ -64,10 +65,8 @@ def main() -> None:
     references = [row.tail for row in test]
     sides = (partial(side, given.encoder, rows, references) for side in (product, peer))
     own, other = in_turn(*(partial(isolated, side) for side in sides), rounds=rounds_of(given))
-    (ours, operations), theirs = own[-1].output, other[-1].output
-    figures = side_by_side(own, other, len(rows)) | {
-        "share_of_peak": share_of_peak(operations, own)
-    }
+    (ours, _), theirs = own[-1].output, other[-1].output
+    figures = side_by_side(own, other, len(rows)) | median_share(own)
     f1s = [
         [*s.to_reference, *s.head_to_reference, *(p[2] for p in s.pairs)] for s in (ours, theirs)
     ]

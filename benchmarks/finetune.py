@@ -7,7 +7,7 @@ import tempfile
 from functools import partial
 from typing import Any, NamedTuple
 
-from arithmetic import Operations, share_of_peak
+from arithmetic import Operations, median_share
 from harness import arguments, in_turn, isolated, read_split, rounds_of, show, side_by_side
 from stock import stock_model
 
@@ -20,7 +20,7 @@ Rows = list[Quadruple]
 
 class Trained(NamedTuple):
     loss: float
-    operations: int = 0
+    share_of_peak: float = 0
 
 
 def product(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[float, Trained]:
@@ -30,8 +30,8 @@ def product(base: str, rows: Rows, unseen: Rows, precision: Precision) -> tuple[
     model = CausalModel(base)
     operations = Operations(model.network)
     seconds = finetune(model, rows, TrainOptions(epochs=1, precision=precision)).seconds
-    counted = operations.count
-    return seconds, Trained(_loss(model.network, model.tokenizer, unseen), counted)
+    share = operations.share_of_peak(seconds, precision)
+    return seconds, Trained(_loss(model.network, model.tokenizer, unseen), share)
 
 
 def default_precision() -> tuple[float, Precision]:
@@ -113,7 +113,7 @@ def main() -> None:
             results[ours if ours == theirs else "default"] = side_by_side(own, peer, len(rows)) | {
                 "product_loss": round(own[-1].output.loss, 4),
                 "peer_loss": round(peer[-1].output.loss, 4),
-                "share_of_peak": share_of_peak(own[-1].output.operations, own, ours),
+                **median_share(own),
             }
     show(results, as_json=given.json)
 

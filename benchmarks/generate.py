@@ -11,7 +11,7 @@ from itertools import batched
 from pathlib import Path
 from typing import Any
 
-from arithmetic import Operations, share_of_peak
+from arithmetic import Operations, median_share
 from harness import arguments, in_turn, isolated, peers, read_split, rounds_of, show, side_by_side
 from stock import stock_model
 
@@ -20,7 +20,7 @@ from tacomet.prompts import FORMATS
 from tacomet.quadruples import Quadruple
 
 Rows = list[Quadruple]
-Tails = tuple[float, tuple[list[str], int]]  # seconds, then the tails and the operations counted
+Tails = tuple[float, tuple[list[str], float]]  # seconds, then the tails and the share of the peak
 PEER_BATCH = {"cpu": 64, "cuda": 2048}
 
 
@@ -32,7 +32,7 @@ def product(source: str, rows: Rows, options: GenerateOptions) -> Tails:
     model.make_ready(options.precision)  # the peer too is on its device before the clock starts
     operations = Operations(model.network)
     result = generate(model, rows, options)
-    return result.seconds, (result.tails, operations.count)
+    return result.seconds, (result.tails, operations.share_of_peak(result.seconds))
 
 
 def stock(source: str, rows: Rows, options: GenerateOptions) -> Tails:
@@ -111,14 +111,14 @@ def main() -> None:
             partial(s, given.model or folder, rows, options) for s in (product, *rivals.values())
         ]
         ours, *theirs = in_turn(*(partial(isolated, s) for s in sides), rounds=rounds_of(given))
-    tails, operations = ours[-1].output
+    tails, _ = ours[-1].output
     results = {
         name: side_by_side(ours, runs, len(rows))
         | {
             "equal_texts": round(
                 sum(map(str.__eq__, tails, runs[-1].output[0], strict=True)) / len(rows), 4
             ),
-            "share_of_peak": share_of_peak(operations, ours),
+            **median_share(ours),
         }
         for name, runs in zip(rivals, theirs, strict=True)
     }

@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 import numpy as np
-from arithmetic import Operations, share_of_peak
+from arithmetic import Operations, median_share
 from harness import arguments, in_turn, isolated, read_split, rounds_of, show, side_by_side
 from stock import stock_model, summed_log_probs
 
@@ -15,7 +15,7 @@ from tacomet.time_scale import BANDS, at_step
 Chances = list[list[float]]  # (rows, bands)
 
 
-def product(source: str, rows: list[Quadruple]) -> tuple[float, tuple[Chances, int]]:
+def product(source: str, rows: list[Quadruple]) -> tuple[float, tuple[Chances, float]]:
     from models_ml.causal import CausalModel
     from models_ml.inferring import infer_intervals
 
@@ -23,7 +23,8 @@ def product(source: str, rows: list[Quadruple]) -> tuple[float, tuple[Chances, i
     model.make_ready("fp32")
     operations, started = Operations(model.network), time.perf_counter()
     chances = infer_intervals(model, rows)
-    return time.perf_counter() - started, (chances, operations.count)
+    seconds = time.perf_counter() - started
+    return seconds, (chances, operations.share_of_peak(seconds))
 
 
 def stock(source: str, rows: list[Quadruple]) -> tuple[float, Chances]:
@@ -45,11 +46,11 @@ def main() -> None:
     rows = read_split(given.data, "test")[: given.rows or (36 if given.quick else 180)]
     sides = (partial(isolated, partial(side, given.model, rows)) for side in (product, stock))
     ours, theirs = in_turn(*sides, rounds=rounds_of(given))
-    (found, operations), expected = ours[-1].output, theirs[-1].output
+    (found, _), expected = ours[-1].output, theirs[-1].output
     figures = side_by_side(ours, theirs, len(rows)) | {
         "equal_ranks": float(np.all(np.argsort(found) == np.argsort(expected), axis=1).mean()),
         "largest_difference": float(f"{np.abs(np.subtract(found, expected)).max():.1e}"),
-        "share_of_peak": share_of_peak(operations, ours),
+        **median_share(ours),
     }
     show({"rows": figures}, as_json=given.json)
 

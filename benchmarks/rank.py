@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from arithmetic import Operations, share_of_peak
+from arithmetic import Operations, median_share
 from harness import arguments, in_turn, isolated, rounds_of, show, side_by_side
 from numpy.typing import NDArray
 from stock import stock_model, summed_log_probs
@@ -30,16 +30,16 @@ class Work(NamedTuple):
     tails: list[str]
 
 
-def product(source: str, work: Work) -> tuple[float, tuple[Scores, int]]:
+def product(source: str, work: Work) -> tuple[float, tuple[Scores, float]]:
     from models_ml.causal import CausalModel
     from models_ml.ranking import score_actions
 
     model = CausalModel(source, "paper")
+    model.make_ready("fp32")
     operations = Operations(model.network)
     result = score_actions(model, *work, "fp32")
-    timed_share = result.seconds / (result.seconds + result.untimed_seconds)
-    scores = result.timed.reshape(-1, len(work.tails))
-    return result.seconds, (scores, round(operations.count * timed_share))
+    share = operations.share_of_peak(result.seconds + result.untimed_seconds)
+    return result.seconds, (result.timed.reshape(-1, len(work.tails)), share)
 
 
 def stock(source: str, work: Work) -> tuple[float, Scores]:
@@ -75,8 +75,8 @@ def main() -> None:
     )
     sides = (partial(isolated, partial(side, given.model, work)) for side in (product, stock))
     own, peer = in_turn(*sides, rounds=rounds_of(given))
-    (ours, operations), theirs = own[-1].output, peer[-1].output
-    figures = side_by_side(own, peer, ours.size) | {"share_of_peak": share_of_peak(operations, own)}
+    (ours, _), theirs = own[-1].output, peer[-1].output
+    figures = side_by_side(own, peer, ours.size) | median_share(own)
     answers = [[request.answer] for request in requests for _ in work.times]
     equal = [rank_of(a, r) == rank_of(b, r) for a, b, r in zip(ours, theirs, answers, strict=True)]
     figures["equal_ranks"] = sum(equal) / len(equal)

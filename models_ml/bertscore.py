@@ -17,6 +17,7 @@ from transformers import AutoModel
 from models_ml import hardware
 from models_ml.checkpoints import Checkpoint
 from models_ml.pretrained import load_pretrained
+from models_ml.unpadded import can_skip_padding, padded, unpadded_states
 from tacomet.errors import InputError
 from tacomet.japanese import split_words
 from tacomet.languages import Language, has_japanese
@@ -47,6 +48,8 @@ class Encoder:
         except InputError as error:
             raise InputError(f"Layer {layer} of the encoder: {error}") from None
         self.network.to(hardware.best_device())
+        probe = self.tokenizer(["X", "X drops the cup."])["input_ids"]
+        self._skips_padding = can_skip_padding(self.network, self._inputs(probe))
         # With byte-level BPE, a first word is another token unless a space comes before it.
         spaced = type(self.tokenizer).__name__.startswith(("Roberta", "GPT2"))
         self._prefix = " " if spaced else ""
@@ -62,6 +65,7 @@ class Encoder:
         checkpoint: Checkpoint | None = None,
     ) -> list[float]:
         progress, checkpoint = progress or Unwatched(), checkpoint or Checkpoint()
+        hardware.reuse_freed_memory()
         scores: list[float] = (checkpoint.load() or {"scores": []})["scores"]
         with checkpoint.saving(lambda: {"scores": scores}) as save_if_due:
             for chunk, texts in _chunks(pairs[len(scores) :]):
@@ -82,20 +86,32 @@ class Encoder:
         return split_words(joined) if self._word_split else joined
 
     def _embed(self, texts: list[str]) -> Iterator[dict[str, _Embedded]]:
-        """Texts of equal length go together, so no padding is computed."""
+        """No padding is computed: the network skips it, or texts of equal length go together."""
         longest = min(self.tokenizer.model_max_length, _LONGEST_TEXT_TOKENS)
         inputs = [self._prefix + self._as_trained(text) for text in texts]
         encoded = self.tokenizer(inputs, truncation=True, max_length=longest)["input_ids"]
-        by_length = sorted(zip(texts, encoded, strict=True), key=lambda pair: len(pair[1]))
         budget = _TOKENS_IN_A_PASS[self.network.device.type]
-        for length, equals in groupby(by_length, key=lambda pair: len(pair[1])):
-            while batch := list(islice(equals, max(1, budget // length))):
-                tokens = torch.tensor([ids for _, ids in batch], device=self.network.device)
-                states = self.network(input_ids=tokens).last_hidden_state  # (texts, length, size)
-                vectors = torch.nn.functional.normalize(states, dim=-1).cpu()
-                own = torch.tensor([[i not in self._markers for i in ids] for _, ids in batch])
-                weights = own / own.sum(1, keepdim=True).clamp(min=1)
-                yield {t: _Embedded(vectors[i], weights[i]) for i, (t, _) in enumerate(batch)}
+        by_length = sorted(zip(texts, encoded, strict=True), key=lambda pair: -len(pair[1]))
+        for _, alike in groupby(by_length, key=lambda pair: self._skips_padding or len(pair[1])):
+            for first in alike:  # the longest of its pass
+                batch = dict([first, *islice(alike, budget // len(first[1]))])  # noqa: B031
+                yield dict(zip(batch, self._pass([*batch.values()]), strict=True))
+
+    def _pass(self, rows: list[list[int]]) -> Iterator[_Embedded]:
+        inputs = self._inputs(rows)
+        if self._skips_padding:
+            states = unpadded_states(self.network, inputs, first_only=False)
+        else:
+            states = self.network(**inputs).last_hidden_state  # (texts, length, size)
+        vectors = torch.nn.functional.normalize(states, dim=-1).cpu()
+        own = padded([[token not in self._markers for token in row] for row in rows])
+        weights = own / own.sum(1, keepdim=True).clamp(min=1)
+        return (_Embedded(vectors[i, : len(r)], weights[i, : len(r)]) for i, r in enumerate(rows))
+
+    def _inputs(self, rows: list[list[int]]) -> dict[str, Tensor]:
+        tokens = padded(rows, self.tokenizer.pad_token_id or 0).to(self.network.device)
+        real = padded([[1] * len(row) for row in rows]).to(self.network.device)
+        return {"input_ids": tokens, "attention_mask": real}
 
 
 def _chunks(pairs: Sequence[TextPair]) -> Iterator[tuple[list[TextPair], list[str]]]:

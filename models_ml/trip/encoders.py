@@ -7,12 +7,11 @@ from typing import Literal
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModel, PreTrainedModel
 
 from models_ml.pretrained import load_pretrained
 from models_ml.probes import agree
-from models_ml.trip.unpadded import unpadded_states
+from models_ml.unpadded import can_skip_padding, padded, unpadded_states
 from tacomet.errors import InputError, quoted
 from tacomet.progress import Progress
 
@@ -98,11 +97,7 @@ class BidirectionalEncoder(Encoder):
                 "comet variant."
             )
         probe = self._padded([self._tokenise(("cup", "X drops it.")), self._tokenise(("X",))])
-        real = probe["attention_mask"].bool()
-        self.skips_padding = agree(
-            lambda: unpadded_states(network, probe, first_only=False)[real],
-            self._stock_states(probe)[real],
-        )
+        self.skips_padding = can_skip_padding(network, probe)
 
     def _tokenise(self, text: Text, **cutting: object) -> Tokenised:
         # A user's "</s>" is text, and no separator.
@@ -142,10 +137,6 @@ class BidirectionalEncoder(Encoder):
         """A causal model's first token, which is the one that is read, would be the same always."""
         firsts = self._stock_states({"input_ids": torch.tensor([[11, 23, 5], [11, 47, 19]])})[:, 0]
         return not agree(lambda: firsts[0], firsts[1])
-
-
-def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
 
 
 def pooled(states: Tensor, real: Tensor, pooling: Pooling) -> Tensor:

@@ -4,11 +4,29 @@ The dense layers are nearly all of the work and treat each token alone, so they 
 tokens in one flat list. Only attention sees rows. The weights and the arithmetic are the network's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from models_ml.probes import agree
+
+
+def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
+
+
+@torch.no_grad()
+def can_skip_padding(network: Any, inputs: Mapping[str, Tensor]) -> bool:
+    """Whether `unpadded_states` gives what the network does, on inputs of unequal length."""
+    real = inputs["attention_mask"].bool()
+    return agree(
+        lambda: unpadded_states(network, inputs, first_only=False)[real],
+        network(**inputs).last_hidden_state[real],
+    )
 
 
 def unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: bool) -> Tensor:
