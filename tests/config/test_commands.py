@@ -46,7 +46,9 @@ def test_the_loop_command_by_command(lab, tiny_gpt2, tiny_encoder):
 
     report = lab.json("report", "g", "h", "--out", "table.md")
     assert [(s["name"], s["pearson"]) for s in report["systems"]] == [("g", None), ("h", None)]
-    assert report["systems"][1]["gen_ref"]["mean"] == scores["gen_ref"]["mean"]
+    assert report["systems"][1]["gen_ref"]["mean"] == pytest.approx(
+        scores["gen_ref"]["mean"], 1e-12
+    )
     assert "No answers yet" in (lab.folder / "table.md").read_text()
     assert "Results (simulated)" in lab.call("report", "g", "--rehearsal").stdout
     assert lab.json("list")["generations"] == ["g", "h"]

@@ -3,6 +3,7 @@
 import random
 import time
 from decimal import Decimal
+from functools import partial
 
 import psutil
 import pytest
@@ -33,12 +34,18 @@ def test_practice_runs_to_a_report_through_dropouts_throttling_and_killed_worker
             if "default" in child.cmdline():
                 child.kill()
 
+    def is_settled(copy):
+        status = lab.json("study", "status", copy)
+        if status["to_review"]:  # flagged work can still come in after the items are complete
+            lab.json("study", "approve", copy, "--all", "--queue")
+        return status["promised"] == "0.00"
+
     for copy in copies:
         eventually(lambda: lab.json("study", "status", copy)["complete_items"] == 30, 240)  # noqa: B023
         lab.json("study", "approve", copy, "--all", "--queue")
         lab.json("study", "close", copy, "--queue")
     for copy in copies:
-        eventually(lambda: lab.json("study", "status", copy)["promised"] == "0.00")  # noqa: B023
+        eventually(partial(is_settled, copy))
         status, compared = lab.json("study", "status", copy), lab.json("study", "reconcile", copy)
         assert (status["answers"], compared["differences"]) == (150, [])
         assert 0 < Decimal(compared["totals"][-1]["theirs"]) == Decimal(status["paid"])
