@@ -16,8 +16,9 @@ from transformers import AutoModel
 
 from models_ml import hardware
 from models_ml.checkpoints import Checkpoint
+from models_ml.padding import padded
 from models_ml.pretrained import load_pretrained
-from models_ml.unpadded import can_skip_padding, padded, unpadded_states
+from models_ml.unpadded import can_skip_padding, unpadded_states
 from tacomet.errors import InputError
 from tacomet.japanese import split_words
 from tacomet.languages import Language, has_japanese

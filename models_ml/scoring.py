@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from models_ml.causal import CausalModel, Example
+from models_ml.padding import padded
 from models_ml.prefix_tree import Forest, forest_logits, pack
 
 _TOKENS_IN_A_PASS = {"cpu": 2048, "cuda": 8192}
@@ -70,7 +70,7 @@ def _packed_logits(model: CausalModel, examples: Sequence[Example]) -> tuple[Ten
 def _plain_logits(model: CausalModel, examples: Sequence[Example]) -> tuple[Tensor, Tensor]:
     # Padding comes last, where no real token of a causal model can see it, so it needs no mask.
     device = model.network.device
-    inputs = pad_sequence([torch.tensor(e.tokens[:-1]) for e in examples], batch_first=True)
+    inputs = padded([example.tokens[:-1] for example in examples])
     column = torch.arange(inputs.shape[1])
     spans = torch.tensor([(e.tail_start - 1, len(e.tokens) - 1) for e in examples])
     predicts_tail = (spans[:, :1] <= column) & (column < spans[:, 1:])  # (examples, width)

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
-from torch.nn.utils.rnn import pad_sequence
 from transformers import Cache, DynamicCache, DynamicLayer, PreTrainedModel
 
+from models_ml.padding import padded
 from models_ml.prefix_tree import Tokens, additive_mask, forest_logits, pack
 
 _GROWTH = 8  # positions added to the buffers at a time
@@ -134,7 +134,7 @@ class UncachedBatch:
         return list(slots)
 
     def _next_logits(self, rows: Sequence[Tokens]) -> Tensor:
-        inputs = pad_sequence([torch.tensor(row) for row in rows], batch_first=True)
+        inputs = padded(rows)
         logits: Tensor = self._network(
             input_ids=inputs.to(self._network.device), use_cache=False
         ).logits

@@ -4,19 +4,14 @@ The dense layers are nearly all of the work and treat each token alone, so they 
 tokens in one flat list. Only attention sees rows. The weights and the arithmetic are the network's.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from models_ml.probes import agree
-
-
-def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
 
 
 @torch.no_grad()

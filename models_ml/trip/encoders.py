@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 
+from models_ml.padding import padded
 from models_ml.pretrained import load_pretrained
 from models_ml.probes import agree
-from models_ml.unpadded import can_skip_padding, padded, unpadded_states
+from models_ml.unpadded import can_skip_padding, unpadded_states
 from tacomet.errors import InputError, quoted
 from tacomet.progress import Progress
 
