@@ -1,7 +1,9 @@
 """What a researcher reviews. It shows no system, no given interval and no result."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -12,9 +14,11 @@ from annotation.models import Annotator, Answer, Assignment, Item, Study
 from annotation.notes import REPORTS
 from annotation.presenting import item_texts
 from annotation.questions import scales_of, shown_texts, task_of, values_by_question
+from annotation.stamps import answers_given, stamp_of
 from annotation.tasks import as_entered
 from tacomet.gold import expectations, passes
 from tacomet.stats.flags import Flag
+from worker.snapshots import Costly
 
 State = Assignment.State
 
@@ -58,9 +62,29 @@ def undecided(study: Study) -> QuerySet[Assignment]:
     return study.assignments.filter(held | lost, decision="")
 
 
-def cases(study: Study) -> list[Case]:
+@dataclass(frozen=True)
+class EveryFlag(Costly):
+    study_id: int
+
+    @cached_property
+    def subject(self) -> Study:
+        return Study.objects.get(pk=self.study_id)
+
+    def stamp(self) -> object:
+        return stamp_of(self.subject)
+
+    def rows_to_read(self) -> int:
+        return answers_given([self.subject])
+
+    def work_out(self) -> list[Any]:
+        return [(pk, *flag) for pk, own in evidence.flags_of(self.subject).items() for flag in own]
+
+
+def cases(study: Study, every_flag: Iterable[Any] | None = None) -> list[Case]:
     """Those with a flag, an exclusion or undecided work. Whoever waits for pay comes first."""
-    flags, tasks = evidence.flags_of(study), defaultdict(list)
+    flags, tasks = defaultdict(list), defaultdict(list)
+    for pk, *flag in EveryFlag(study.pk).work_out() if every_flag is None else every_flag:
+        flags[pk].append(Flag(*flag))
     for task in undecided(study):
         tasks[task.annotator_id].append(task)
     found = [

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from accounts.pages import in_project, one_in_project, page_of, table_download
+from accounts.pages import in_project, one_in_project, page_of, page_of_search, table_download
 from generation import profiles
 from generation.dataset_forms import RowSearch
 from generation.datasets import dataset_table
@@ -25,6 +25,8 @@ def dataset_page(request: HttpRequest, pk: int) -> HttpResponse:
     profile = profiles.profile_of(shown)
     search = RowSearch(request.GET, profile)
     rows = search.narrow(shown.rows.all(), dataset.language)
+    is_search = search.is_used()
+    page = page_of_search(request, rows) if is_search else page_of(request, rows, shown.row_count)
     context = {
         "dataset": dataset,
         "splits": splits,
@@ -34,7 +36,7 @@ def dataset_page(request: HttpRequest, pk: int) -> HttpResponse:
         "shared": profiles.shared_heads(dataset),
         "listed": LISTED,
         "search": search,
-        "page": page_of(request, rows, None if search.is_used() else shown.row_count),
+        "page": page,
         "lineage": dataset.lineage | profiles.made_from(shown),
     }
     return render(request, "generation/dataset.html", context)

@@ -107,3 +107,16 @@ class LossPoint(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.step}: {self.loss}"
+
+
+class Snapshot(models.Model):
+    """What a page showed when it was last worked out. Any of them may be thrown away."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64, unique=True)
+    stamp = models.CharField(max_length=64)
+    content: models.JSONField[Any] = models.JSONField()
+    taken_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"snapshot of {self.taken_at}"

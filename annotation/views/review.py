@@ -18,6 +18,7 @@ from annotation.models import Answer, Assignment, Note, Study
 from tacomet.errors import counted
 from tacomet.money import cents
 from tacomet.terms import typed_amount
+from worker.snapshots import latest
 
 _CASES_ON_A_PAGE = 50
 _LATEST_COMMENTS = 100
@@ -26,9 +27,12 @@ _LATEST_COMMENTS = 100
 def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     study = one_in_project(Study, pk)
     comments = study.notes.filter(kind=Note.Kind.COMMENT).select_related("annotator")
+    flags = latest(review.EveryFlag(study.pk))
+    cases = review.cases(study, flags.content or ())
     context = {
         "study": study,
-        "page": Paginator(review.cases(study), _CASES_ON_A_PAGE).get_page(request.GET.get("page")),
+        "snapshot": flags,
+        "page": Paginator(cases, _CASES_ON_A_PAGE).get_page(request.GET.get("page")),
         "reported": review.reported_items(study),
         "comments": comments[:_LATEST_COMMENTS],
     }

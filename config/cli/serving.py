@@ -11,6 +11,7 @@ from config.cli.common import in_store
 from config.cli.output import Said
 from config.startup import migrate
 from tacomet.errors import InputError
+from worker import snapshots
 from worker.models import Job
 
 
@@ -33,6 +34,7 @@ def serve(port: int, host: str) -> None:
         )
     listener = server.listen(host, port)
     migrate()
+    snapshots.forget_all()
     open_broker()
     address = server.address_of(listener)
     home.remember_address(settings.TACOMET_HOME, address)

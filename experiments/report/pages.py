@@ -11,15 +11,14 @@ from django.views.decorators.http import require_POST
 from accounts.pages import download_name, in_project, one_in_project, page_of
 from annotation.models import Study
 from experiments.models import Report
-from experiments.report.gathering import evidence_of, studies_behind
+from experiments.report.gathering import evidence_of
+from experiments.report.kept import ReportPage, ReportPictures
 from experiments.report.saving import report_for
 from tacomet.errors import InputError
-from tacomet.hashing import hash_value
-from tacomet.report import files, html
-from tacomet.report.document import document_of, pictures_of
+from tacomet.report import files
+from tacomet.report.document import pictures_of
 from tacomet.report.results import Results, results_of
-
-_PICTURE_FORMATS = ("svg", "pdf")
+from worker.snapshots import latest
 
 
 def report_list(request: HttpRequest) -> HttpResponse:
@@ -36,23 +35,20 @@ def report_on_study(request: HttpRequest, pk: int) -> HttpResponse:
 
 def report_page(request: HttpRequest, pk: int, rehearsal: bool = False) -> HttpResponse:
     report = one_in_project(Report, pk)
-    try:
-        results = results_of(evidence_of(report, rehearsal=rehearsal))
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(report)
-    studies, document = studies_behind(report), document_of(results)
-    # The addresses change with the figures, so a page that refreshes itself redraws only then.
-    version = hash_value([repr(each.figures) for each in results.systems])[:12]
-    pictures = {name: f"{name}.svg?{version}" for name in pictures_of(results)}
+    snapshot = latest(ReportPage(report.pk, rehearsal))
+    shown = snapshot.content or {}
+    if "refusal" in shown and not snapshot.refresh:
+        messages.error(request, shown["refusal"])
+        return redirect(report if rehearsal else "reports")
+    studies = Study.objects.filter(pk__in=shown.get("studies", ())).order_by("id")
     context = {
         "report": report,
-        "results": results,
-        "title": document.title,
-        "document": mark_safe(html.fragment(document, pictures)),
-        "pictures": pictures,
+        "rehearsal": rehearsal,
+        "snapshot": snapshot,
+        "shown": shown,
+        "document": mark_safe(shown.get("document", "")),
         "studies": studies,
-        "has_rehearsal": any(study.rehearsals.exists() for study in studies),
+        "has_rehearsal": Study.objects.filter(rehearsal_of__in=studies).exists(),
     }
     return render(request, "experiments/report.html", context)
 
@@ -64,7 +60,9 @@ def download(
         raise Http404
     results = _results(pk, rehearsal)
     try:
-        return _file(results, files.render(results, f".{suffix}"), "", suffix)
+        return _file(
+            results.evidence.title, rehearsal, files.render(results, f".{suffix}"), "", suffix
+        )
     except InputError as error:  # past a limit of the format
         messages.error(request, str(error))
         return redirect("report", pk)
@@ -72,17 +70,23 @@ def download(
 
 def appendix(request: HttpRequest, pk: int, rehearsal: bool = False) -> HttpResponseBase:
     results = _results(pk, rehearsal)
-    return _file(results, files.render_appendix(results), " appendix", "tex")
+    return _file(
+        results.evidence.title, rehearsal, files.render_appendix(results), " appendix", "tex"
+    )
 
 
 def picture(
     request: HttpRequest, pk: int, name: str, suffix: str, rehearsal: bool = False
 ) -> HttpResponseBase:
-    if suffix not in _PICTURE_FORMATS or name not in pictures_of(
-        results := _results(pk, rehearsal)
-    ):
-        raise Http404
-    return _file(results, files.draw(results, name, suffix), f" {name}", suffix)
+    if suffix == "svg":
+        report = one_in_project(Report, pk)
+        drawn = latest(ReportPictures(report.pk, rehearsal)).content.get("drawn", {})
+        if name in drawn:
+            return _file(report.name, rehearsal, drawn[name].encode(), f" {name}", suffix)
+    elif suffix == "pdf" and name in pictures_of(results := _results(pk, rehearsal)):
+        content = files.draw(results, name, suffix)
+        return _file(results.evidence.title, rehearsal, content, f" {name}", suffix)
+    raise Http404
 
 
 def _results(pk: int, rehearsal: bool) -> Results:
@@ -92,6 +96,6 @@ def _results(pk: int, rehearsal: bool) -> Results:
         raise Http404 from None
 
 
-def _file(results: Results, content: bytes, part: str, suffix: str) -> HttpResponseBase:
-    name = download_name(results.evidence.title + part + " simulated" * results.simulated, suffix)
+def _file(title: str, simulated: bool, content: bytes, part: str, suffix: str) -> HttpResponseBase:
+    name = download_name(title + part + " simulated" * simulated, suffix)
     return FileResponse(BytesIO(content), as_attachment=True, filename=name)

@@ -1,0 +1,87 @@
+"""What a report's page shows, kept for as long as its evidence stays the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Max, Q
+
+from annotation.models import Study
+from annotation.stamps import answers_given, stamp_of
+from experiments.models import Report
+from experiments.report.gathering import evidence_of, studies_behind
+from generation.models import Evaluation, IntervalEstimate
+from tacomet.errors import InputError
+from tacomet.hashing import hash_value
+from tacomet.report import files, html
+from tacomet.report.document import document_of, pictures_of
+from tacomet.report.results import Results, results_of
+from worker.snapshots import Costly
+
+
+@dataclass(frozen=True)
+class ReportPage(Costly):
+    report_id: int
+    rehearsal: bool
+
+    @cached_property
+    def subject(self) -> Report:
+        return Report.objects.get(pk=self.report_id)
+
+    @cached_property
+    def _studies(self) -> list[Study]:
+        """Every study that the report could draw on, and those whose answers they carry."""
+        report = self.subject
+        own = Study.objects.filter(Q(reports=report) | Q(systems__reports=report)).values("pk")
+        found = list(Study.objects.filter(Q(pk__in=own) | Q(rehearsal_of__in=own)))
+        for study in found:  # which grows meanwhile
+            if study.reuses and study.reuses not in found:
+                found.append(study.reuses)
+        return found
+
+    def stamp(self) -> object:
+        report = self.subject
+        judged = Q(system__reports=report) | Q(system__studies__in=self._studies)
+        return [
+            report.name,
+            list(report.systems.values_list("name")),
+            list(report.rankings.values_list("name")),
+            [k.objects.filter(judged).aggregate(Max("id")) for k in (Evaluation, IntervalEstimate)],
+            list(map(stamp_of, self._studies)),
+        ]
+
+    def rows_to_read(self) -> int:
+        shown = [study for study in self._studies if study.simulated == self.rehearsal]
+        return answers_given(shown) + sum(self.subject.systems.values_list("row_count", flat=True))
+
+    def work_out(self) -> dict[str, Any]:
+        try:
+            results = results_of(evidence_of(self.subject, rehearsal=self.rehearsal))
+        except InputError as error:
+            return {"refusal": str(error)}
+        return self._shown(results)
+
+    def _shown(self, results: Results) -> dict[str, Any]:
+        document = document_of(results)
+        # The addresses change with the figures, so a page that refreshes itself redraws only then.
+        version = hash_value([repr(each.figures) for each in results.systems])[:12]
+        pictures = {name: f"{name}.svg?{version}" for name in pictures_of(results)}
+        return {
+            "title": document.title,
+            "document": html.fragment(document, pictures),
+            "pictures": list(pictures),
+            "provisional": results.provisional,
+            "studies": [study.pk for study in studies_behind(self.subject)],
+        }
+
+
+@dataclass(frozen=True)
+class ReportPictures(ReportPage):
+    """By name, as SVG."""
+
+    def rows_to_read(self) -> int:
+        return 0  # a browser asks for a picture once, so it must wait for the right one
+
+    def _shown(self, results: Results) -> dict[str, Any]:
+        drawn = {name: files.draw(results, name, "svg").decode() for name in pictures_of(results)}
+        return {"drawn": drawn}
