@@ -14,11 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import psutil
 from annotation_sites import MOST_ANSWERS, Site, potato, tacomet, turkle
 from browsing import crowd
 from harness import Run, arguments, in_turn, rounds_of, show, side_by_side
-from installation import Installation, installation
+from installation import Installation, cpu_seconds, family_of, installation
 
 ITEMS = 3264  # three systems on TimeATOMIC's test split
 _SECONDS = 8
@@ -33,13 +32,8 @@ def measured(opening: Opening, items: int) -> Run:
         found = asyncio.run(crowd(site.port, site.annotating, MOST_ANSWERS, _SECONDS))
         if (stored := site.stored()) != found["answers"]:
             raise RuntimeError(f"{found['answers']} answers were acknowledged, {stored} stored")
-        memory = sum(process.memory_info().rss for process in _family(site)) // 2**20
+        memory = sum(process.memory_info().rss for process in family_of(site.process)) // 2**20
         return Run(found["seconds"] / found["answers"], found["p95_ms"], memory)
-
-
-def _family(site: Site) -> list[psutil.Process]:
-    server = psutil.Process(site.process)
-    return [server, *server.children(recursive=True)]
 
 
 @contextmanager
@@ -49,7 +43,7 @@ def settled(lab: Installation, rows: Path) -> Iterator[Site]:
         before, used = -1.0, 0.0
         while used - before > _IDLE:
             time.sleep(1)
-            before, used = used, sum(process.cpu_times().user for process in _family(site))
+            before, used = used, cpu_seconds(site.process)
         yield site
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import httpx
+import psutil
 from harness import Run, peak_mb
 
 COMMAND = str(Path(sys.executable).with_name("tacomet"))
@@ -29,6 +30,16 @@ class Server(NamedTuple):
         with httpx.Client(base_url=address, timeout=300, trust_env=False) as browser:
             browser.get(self.link)
             yield browser
+
+
+def family_of(pid: int) -> list[psutil.Process]:
+    server = psutil.Process(pid)
+    return [server, *server.children(recursive=True)]
+
+
+def cpu_seconds(pid: int) -> float:
+    """That a server and its workers have used so far."""
+    return sum(sum(process.cpu_times()[:2]) for process in family_of(pid))
 
 
 class Installation:

@@ -8,6 +8,7 @@ the large study is one of the usual size.
 import os
 import re
 import statistics
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from installation import Installation, installation
 USUAL_ITEMS = 3264
 _ANSWERS, _EACH_ANNOTATOR = 5, 500
 _SLOW_SECONDS = 3  # a page that takes this long is not asked for again
+_BEING_WORKED_OUT = "is working them out"
 _LINK = re.compile(r'<a [^>]*?href="(/[^"#?.]*/)"')
 
 
@@ -86,14 +88,22 @@ def _answer(env: dict[str, str], name: str) -> tuple[float, None]:
     return 0, None
 
 
-def timed_pages(browser: httpx.Client, rounds: int) -> Iterator[tuple[str, float]]:
+def timed_pages(
+    browser: httpx.Client, rounds: int, waits: dict[str, float]
+) -> Iterator[tuple[str, float]]:
+    """Each page's time on a second visit. `waits` gets those that a first visit waits long for."""
     waiting, seen = ["/", "/datasets/1/?q=train+77", "/reports/1/rehearsal/"], set[str]()
     while waiting:
         path = waiting.pop(0)
         if (kind := re.sub(r"annotators/[^/]+", "annotators/", path)) in seen:
             continue
         seen.add(kind)
-        page = browser.get(path).raise_for_status()
+        asked, page = time.perf_counter(), browser.get(path).raise_for_status()
+        while _BEING_WORKED_OUT in page.text:
+            time.sleep(1)
+            page = browser.get(path).raise_for_status()
+        if (ready_after := time.perf_counter() - asked) > _SLOW_SECONDS:
+            waits[path] = round(ready_after, 1)
         is_slow = page.elapsed.total_seconds() > _SLOW_SECONDS
         loads = [page] if is_slow else [browser.get(path) for _ in range(rounds)]
         yield path, statistics.median(load.elapsed.total_seconds() for load in loads)
@@ -107,10 +117,10 @@ def main() -> None:
     with installation() as lab:
         fill(lab, 20_000 if given.quick else 1_000_000)
         with lab.serving() as server, server.signed_in() as browser:
-            seconds = dict(timed_pages(browser, rounds_of(given)))
+            seconds = dict(timed_pages(browser, rounds_of(given), waits := dict[str, float]()))
     slowest_first = sorted(seconds, key=seconds.__getitem__, reverse=True)
     figures: dict[str, Any] = {path: round(1000 * seconds[path]) for path in slowest_first}
-    show({"milliseconds": figures}, as_json=given.json)
+    show({"milliseconds": figures, "seconds until first ready": waits}, as_json=given.json)
 
 
 if __name__ == "__main__":

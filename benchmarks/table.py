@@ -8,7 +8,7 @@ It ends with status 1 if a script fails. A missed target is only reported.
 import json
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +85,15 @@ ROWS = [
     Row("`tacomet --help`", "", "commands", "--help", None, _under("seconds", 0.3, "{} s")),
     Row("`tacomet list`", "", "commands", "list", None, _under("seconds", 1, "{} s")),
 ]
-_NARROWED = {"report": ["--only-intervals"], "dawid_skene": ["--only-library"]}
+# Sized so that three rounds of everything take under an hour on two cores.
+_NARROWED = {
+    "finetune": ["--rows=320"],
+    "generate": ["--rows=384"],
+    "rank": ["--sample=4"],
+    "intervals": ["--rows=54"],
+    "report": ["--only-intervals"],
+    "dawid_skene": ["--only-library"],
+}
 _HEADER = (
     *("Work", "Beside", "A second, here / peer", "Ratio (range)", "Target"),
     *("Peak MB, here / peer", "Share of peak", "Also", "Met"),
@@ -112,12 +120,17 @@ def _rate(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
 
 
-def markdown(results: dict[str, Figures]) -> str:
-    shown = [
-        cells(row, results[row.script].get(row.result)) for row in ROWS if row.script in results
-    ]
-    lines = [_HEADER, ["---"] * len(_HEADER), *shown]
+def markdown(rows: Iterable[list[str]]) -> str:
+    lines = [_HEADER, ["---"] * len(_HEADER), *rows]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def run_script(name: str, *options: str) -> Figures | None:
+    """None if it fails, in which case it has said why."""
+    print(f"Running {name}.py", *options, file=sys.stderr)
+    command = [sys.executable, str(Path(__file__).with_name(f"{name}.py")), "--json", *options]
+    ran = subprocess.run(command, stdout=subprocess.PIPE)
+    return json.loads(ran.stdout.splitlines()[-1]) if ran.returncode == 0 else None
 
 
 def main() -> None:
@@ -125,16 +138,12 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--only", nargs="+", choices=scripts, default=scripts)
     given = parser.parse_args()
-    shared = ["--json", f"--data={given.data}", *["--quick"] * given.quick]
+    shared = [f"--data={given.data}", *["--quick"] * given.quick]
     shared += [f"--rounds={given.rounds}"] * bool(given.rounds)
-    results = {}
-    for name in given.only:
-        print(f"Running {name}.py", file=sys.stderr)
-        command = [sys.executable, str(Path(__file__).with_name(f"{name}.py")), *shared]
-        ran = subprocess.run([*command, *_NARROWED.get(name, [])], stdout=subprocess.PIPE)
-        if ran.returncode == 0:
-            results[name] = json.loads(ran.stdout.splitlines()[-1])
-    print(json.dumps(results) if given.json else markdown(results))
+    ran = {name: run_script(name, *shared, *_NARROWED.get(name, [])) for name in given.only}
+    results = {name: figures for name, figures in ran.items() if figures}
+    shown = (cells(r, results[r.script].get(r.result)) for r in ROWS if r.script in results)
+    print(json.dumps(results) if given.json else markdown(shown))
     if failed := [name for name in given.only if name not in results]:
         sys.exit(f"These failed: {', '.join(failed)}")
 

@@ -8,9 +8,8 @@ import statistics
 import time
 from contextlib import closing
 
-import psutil
 from harness import arguments, show
-from installation import installation
+from installation import cpu_seconds, installation
 
 _IDLE_SECONDS = 5
 _WAITS = "SELECT (julianday(started_at) - julianday(created_at)) * 86400000 FROM worker_job"
@@ -28,10 +27,9 @@ def main() -> None:
                 job_page = browser.post("/studies/1/rehearse/", data=token).headers["location"]
                 while "hx-trigger" in browser.get(job_page).text:  # it refreshes until it is done
                     time.sleep(0.37)  # out of step with the worker's own looking
-            family = psutil.Process(server.pid).children(recursive=True)
-            before = sum(sum(process.cpu_times()[:2]) for process in family)
+            before = cpu_seconds(server.pid)
             time.sleep(_IDLE_SECONDS)
-            used = sum(sum(process.cpu_times()[:2]) for process in family) - before
+            used = cpu_seconds(server.pid) - before
         with closing(sqlite3.connect(lab.folder / "home" / "tacomet.sqlite3")) as database:
             waits = [wait for (wait,) in database.execute(_WAITS)][1:]  # the first saw it start up
     figures = {
