@@ -1,13 +1,13 @@
 """Greedy replies to few-shot chats, from an instruction-tuned model or a plain one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import torch
 
 from models_ml.causal import CausalModel
 from models_ml.prefix_tree import Tokens
 from models_ml.slots import SlotBatch, UncachedBatch
+from models_ml.turns import decode_in_turn
 from tacomet.building.questions import Answer, Chat
 from tacomet.errors import InputError, quoted
 
@@ -50,23 +50,16 @@ class ChatModel:
                 f"max_tokens, but the model reads at most {self._model.context:,}"
             )
         batch, capacity = self._batch(longest, len(prompts))
-        waiting = iter(sorted(prompts, key=prompts.__getitem__))
-        active: list[tuple[Chat, list[int]]] = []
-        while True:
-            free = capacity - len(active)
-            if 2 * free >= capacity and (joining := list(islice(waiting, free))):
-                firsts = batch.add([prompts[chat] for chat in joining]).argmax(-1).tolist()
-                active += [(chat, [first]) for chat, first in zip(joining, firsts, strict=True)]
-            elif active:
-                nexts = batch.step([tokens[-1] for _, tokens in active]).argmax(-1).tolist()
-                for (_, tokens), token in zip(active, nexts, strict=True):
-                    tokens.append(token)
-            else:
-                return
-            finished = {chat: a for chat, tokens in active if (a := self._finished(tokens, limit))}
-            going_on = [slot for slot, (chat, _) in enumerate(active) if chat not in finished]
-            active = [active[slot] for slot in batch.keep(going_on)]
-            yield finished
+        ordered = sorted(prompts, key=prompts.__getitem__)
+        for finished in decode_in_turn(
+            batch,
+            [((prompts[chat],), number) for number, chat in enumerate(ordered)],
+            lambda logits, _: logits.argmax(-1).tolist(),
+            lambda tokens: len(tokens) == limit or self._is_complete(tokens),
+            capacity=capacity,
+            least_free=0.5,
+        ):
+            yield {ordered[draft.request[1]]: self._reply(draft.tokens) for draft in finished}
 
     def _batch(self, longest: int, chats: int) -> tuple[SlotBatch | UncachedBatch, int]:
         if not self._model.can_decode_in_slots(longest):
@@ -76,10 +69,13 @@ class ChatModel:
         width = _WIDEST_ROW if self._model.can_pack(_WIDEST_ROW) else longest
         return SlotBatch(self.network, capacity, width), capacity
 
-    def _finished(self, tokens: list[int], limit: int) -> Answer | None:
-        if tokens[-1] in self._ends:
-            return Answer(self._model.text(tokens), "complete")
+    def _is_complete(self, tokens: list[int]) -> bool:
         # A plain model never ends: it goes on to invent the next example.
-        if not self._has_template and "\n" in self._model.text(tokens[-1:]):
-            return Answer(self._model.text(tokens).partition("\n")[0], "complete")
-        return Answer(self._model.text(tokens), "cut_off") if len(tokens) == limit else None
+        is_plain = not self._has_template
+        return tokens[-1] in self._ends or (is_plain and "\n" in self._model.text(tokens[-1:]))
+
+    def _reply(self, tokens: list[int]) -> Answer:
+        text = self._model.text(tokens)
+        if not self._is_complete(tokens):
+            return Answer(text, "cut_off")
+        return Answer(text if self._has_template else text.partition("\n")[0], "complete")

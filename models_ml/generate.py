@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby, islice
 
 import torch
@@ -11,8 +12,9 @@ from models_ml import hardware
 from models_ml.beams import search_beams
 from models_ml.causal import CausalModel
 from models_ml.checkpoints import Checkpoint
-from models_ml.choosing import Draft, Request, choose, with_rivals
+from models_ml.choosing import Request, choose, with_rivals
 from models_ml.slots import SlotBatch, UncachedBatch
+from models_ml.turns import decode_in_turn
 from tacomet.errors import InputError
 from tacomet.options import GenerateOptions
 from tacomet.progress import Progress, Unwatched
@@ -124,29 +126,14 @@ def _decode_in_turn(
     options: GenerateOptions,
     capacity: int,
 ) -> Finished:
-    """Finished requests leave the batch and waiting ones take their place. They come sorted."""
-    width = len(requests[0][0])  # a request's prompts lie side by side, and take the same tokens
-    waiting = iter(requests)
-    active: list[Draft] = []
-    while True:
-        free = capacity - len(active)
-        # Joining in groups keeps the prompts' matrix products large and their heads shared.
-        if 4 * free >= capacity and (growing := [Draft(r, []) for r in islice(waiting, free)]):
-            logits = batch.add([prompt for draft in growing for prompt in draft.request[0]])
-            active += growing
-        elif growing := active:
-            logits = batch.step([draft.tokens[-1] for draft in active for _ in range(width)])
-        else:
-            return
-        for draft, token in zip(growing, choose(logits, growing, options), strict=True):
-            draft.tokens.append(token)
-        going_on: list[int] = []
-        for place, draft in enumerate(active):
-            if draft.tokens[-1] == model.end_token or len(draft.tokens) == options.max_new_tokens:
-                yield draft.request, draft.tokens
-            else:
-                going_on += range(place * width, (place + 1) * width)
-        active = [active[slot // width] for slot in batch.keep(going_on)[::width]]
+    def is_finished(tokens: list[int]) -> bool:
+        return tokens[-1] == model.end_token or len(tokens) == options.max_new_tokens
+
+    chooser = partial(choose, options=options)
+    turns = decode_in_turn(
+        batch, requests, chooser, is_finished, capacity=capacity, least_free=0.25
+    )
+    return ((draft.request, draft.tokens) for finished in turns for draft in finished)
 
 
 def _decode_in_beams(
