@@ -18,7 +18,7 @@ from models_ml import hardware
 from models_ml.checkpoints import Checkpoint
 from models_ml.padding import padded
 from models_ml.pretrained import load_pretrained
-from models_ml.unpadded import can_skip_padding, unpadded_states
+from models_ml.unpadded import EncoderPass
 from tacomet.errors import InputError
 from tacomet.japanese import split_words
 from tacomet.languages import Language, has_japanese
@@ -50,7 +50,8 @@ class Encoder:
             raise InputError(f"Layer {layer} of the encoder: {error}") from None
         self.network.to(hardware.best_device())
         probe = self.tokenizer(["X", "X drops the cup."])["input_ids"]
-        self._skips_padding = can_skip_padding(self.network, self._inputs(probe))
+        rows = [{"input_ids": tokens} for tokens in probe]
+        self._passes = EncoderPass(self.network, self.tokenizer.pad_token_id, rows)
         # With byte-level BPE, a first word is another token unless a space comes before it.
         spaced = type(self.tokenizer).__name__.startswith(("Roberta", "GPT2"))
         self._prefix = " " if spaced else ""
@@ -93,26 +94,18 @@ class Encoder:
         encoded = self.tokenizer(inputs, truncation=True, max_length=longest)["input_ids"]
         budget = _TOKENS_IN_A_PASS[self.network.device.type]
         by_length = sorted(zip(texts, encoded, strict=True), key=lambda pair: -len(pair[1]))
-        for _, alike in groupby(by_length, key=lambda pair: self._skips_padding or len(pair[1])):
+        mixes = self._passes.skips_padding
+        for _, alike in groupby(by_length, key=lambda pair: mixes or len(pair[1])):
             for first in alike:  # the longest of its pass
                 batch = dict([first, *islice(alike, budget // len(first[1]))])  # noqa: B031
                 yield dict(zip(batch, self._pass([*batch.values()]), strict=True))
 
     def _pass(self, rows: list[list[int]]) -> Iterator[_Embedded]:
-        inputs = self._inputs(rows)
-        if self._skips_padding:
-            states = unpadded_states(self.network, inputs, first_only=False)
-        else:
-            states = self.network(**inputs).last_hidden_state  # (texts, length, size)
+        states, _ = self._passes.states([{"input_ids": tokens} for tokens in rows])
         vectors = torch.nn.functional.normalize(states, dim=-1).cpu()
         own = padded([[token not in self._markers for token in row] for row in rows])
         weights = own / own.sum(1, keepdim=True).clamp(min=1)
         return (_Embedded(vectors[i, : len(r)], weights[i, : len(r)]) for i, r in enumerate(rows))
-
-    def _inputs(self, rows: list[list[int]]) -> dict[str, Tensor]:
-        tokens = padded(rows, self.tokenizer.pad_token_id or 0).to(self.network.device)
-        real = padded([[1] * len(row) for row in rows]).to(self.network.device)
-        return {"input_ids": tokens, "attention_mask": real}
 
 
 def _chunks(pairs: Sequence[TextPair]) -> Iterator[tuple[list[TextPair], list[str]]]:

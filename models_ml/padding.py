@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 
-def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
+def padded(rows: Sequence[Sequence[int]], fill: int = 0, multiple: int = 1) -> Tensor:
+    table = np.full((len(rows), rounded_up(max(map(len, rows)), multiple)), fill, np.int64)
+    for place, row in zip(table, rows, strict=True):
+        place[: len(row)] = row
+    return torch.from_numpy(table)
+
+
+def rounded_up(number: int, multiple: int) -> int:
+    return number + -number % multiple

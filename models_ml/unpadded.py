@@ -4,27 +4,56 @@ The dense layers are nearly all of the work and treat each token alone, so they 
 tokens in one flat list. Only attention sees rows. The weights and the arithmetic are the network's.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from models_ml.padding import padded
 from models_ml.probes import agree
 
-
-@torch.no_grad()
-def can_skip_padding(network: Any, inputs: Mapping[str, Tensor]) -> bool:
-    """Whether `unpadded_states` gives what the network does, on inputs of unequal length."""
-    real = inputs["attention_mask"].bool()
-    return agree(
-        lambda: unpadded_states(network, inputs, first_only=False)[real],
-        network(**inputs).last_hidden_state[real],
-    )
+type Tokenised = Mapping[str, Sequence[int]]
 
 
-def unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: bool) -> Tensor:
+class EncoderPass:
+    """Skips the padding if that gives what the network does on `probe`, rows of unequal length."""
+
+    @torch.no_grad()
+    def __init__(self, network: Any, pad_token: int | None, probe: Sequence[Tokenised]) -> None:
+        self._network, self._fill = network, {"input_ids": pad_token or 0}
+        inputs = self._inputs(probe)
+        real = inputs["attention_mask"].bool()
+        self.skips_padding = agree(
+            lambda: _unpadded_states(network, inputs, first_only=False)[real],
+            network(**inputs).last_hidden_state[real],
+        )
+
+    def states(
+        self, rows: Sequence[Tokenised], *, first_only: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """The last layer's (rows, width, hidden), and (rows, width) for which tokens are real.
+
+        With `first_only`, the states after each row's first may be left out.
+        """
+        inputs = self._inputs(rows)
+        if self.skips_padding:
+            states = _unpadded_states(self._network, inputs, first_only=first_only)
+        else:
+            states = self._network(**inputs).last_hidden_state
+        return states, inputs["attention_mask"].bool()
+
+    def _inputs(self, rows: Sequence[Tokenised]) -> dict[str, Tensor]:
+        columns = {key: [row[key] for row in rows] for key in rows[0]}
+        columns["attention_mask"] = [[1] * len(tokens) for tokens in columns["input_ids"]]
+        return {
+            key: padded(column, self._fill.get(key, 0)).to(self._network.device)
+            for key, column in columns.items()
+        }
+
+
+def _unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: bool) -> Tensor:
     """The last layer's (rows, width, hidden), or with `first_only` its (rows, 1, hidden)."""
     real = inputs["attention_mask"].bool()  # padding comes last
     rows, width = real.shape
@@ -32,8 +61,8 @@ def unpadded_states(network: Any, inputs: Mapping[str, Tensor], *, first_only: b
     heads = network.config.num_attention_heads
 
     def in_rows(flat: Tensor) -> Tensor:
-        padded = flat.new_zeros(rows * width, flat.shape[1]).index_copy_(0, places, flat)
-        return padded.view(rows, width, -1)
+        spread = flat.new_zeros(rows * width, flat.shape[1]).index_copy_(0, places, flat)
+        return spread.view(rows, width, -1)
 
     def by_head(states: Tensor) -> Tensor:
         return states.view(rows, states.shape[1], heads, -1).transpose(1, 2)

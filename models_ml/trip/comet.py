@@ -11,8 +11,9 @@ from models_ml.causal import CausalModel
 from models_ml.padding import padded
 from models_ml.prefix_tree import forest_inputs, pack
 from models_ml.trip import pipeline
-from models_ml.trip.encoders import Encoder, Pooling, Text, Tokenised, pooled
+from models_ml.trip.encoders import Encoder, Pooling, Text, pooled
 from models_ml.trip.tiers import AttributeHeads
+from models_ml.unpadded import Tokenised
 from tacomet.trip.options import CometOptions
 
 

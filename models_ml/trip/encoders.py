@@ -1,7 +1,7 @@
 """Pretrained networks that turn a text, or a pair of texts, into one vector."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,15 +9,13 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModel, PreTrainedModel
 
-from models_ml.padding import padded
 from models_ml.pretrained import load_pretrained
 from models_ml.probes import agree
-from models_ml.unpadded import can_skip_padding, unpadded_states
+from models_ml.unpadded import EncoderPass, Tokenised
 from tacomet.errors import InputError, quoted
 from tacomet.progress import Progress
 
 type Text = tuple[str, ...]  # one segment, or two
-type Tokenised = Mapping[str, Sequence[int]]
 type Pooling = Literal["first", "max", "average"]
 
 TOKENS_IN_A_PASS = 3000  # about 2 GB of activations in a base-sized encoder
@@ -97,8 +95,8 @@ class BidirectionalEncoder(Encoder):
                 f"{source} is not an encoder such as BERT or RoBERTa. For a causal model, use the "
                 "comet variant."
             )
-        probe = self._padded([self._tokenise(("cup", "X drops it.")), self._tokenise(("X",))])
-        self.skips_padding = can_skip_padding(network, probe)
+        probe = [self._tokenise(("cup", "X drops it.")), self._tokenise(("X",))]
+        self.one_pass = EncoderPass(network, tokenizer.pad_token_id, probe)
 
     def _tokenise(self, text: Text, **cutting: object) -> Tokenised:
         # A user's "</s>" is text, and no separator.
@@ -111,32 +109,17 @@ class BidirectionalEncoder(Encoder):
         return self._tokenise(text, truncation=True, max_length=min(tokens, self.most_tokens))
 
     def encode(self, rows: Sequence[Tokenised]) -> Tensor:
-        inputs = self._padded(rows)
-        if self.skips_padding:
-            states = unpadded_states(self.network, inputs, first_only=self._pooling == "first")
-        else:
-            states = self._stock_states(inputs)
-        return pooled(states, inputs["attention_mask"].bool(), self._pooling)
+        states, real = self.one_pass.states(rows, first_only=self._pooling == "first")
+        return pooled(states, real, self._pooling)
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
 
-    def _padded(self, rows: Sequence[Tokenised]) -> dict[str, Tensor]:
-        fill = {"input_ids": self.tokenizer.pad_token_id or 0}
-        return {
-            key: padded([row[key] for row in rows], fill.get(key, 0)).to(self.network.device)
-            for key in rows[0]
-        }
-
-    def _stock_states(self, inputs: Mapping[str, Tensor]) -> Tensor:
-        states: Tensor = self.network(**inputs).last_hidden_state
-        return states
-
     @torch.no_grad()
     def _reads_ahead(self) -> bool:
         """A causal model's first token, which is the one that is read, would be the same always."""
-        firsts = self._stock_states({"input_ids": torch.tensor([[11, 23, 5], [11, 47, 19]])})[:, 0]
+        firsts = self.network(input_ids=torch.tensor([[11, 23, 5], [11, 47, 19]]))[0][:, 0]
         return not agree(lambda: firsts[0], firsts[1])
 
 

@@ -13,9 +13,10 @@ from torch import Tensor, nn
 
 from models_ml.checkpoints import Checkpoint
 from models_ml.trip import pipeline, tiered
-from models_ml.trip.encoders import BidirectionalEncoder, Tokenised, passes
+from models_ml.trip.encoders import BidirectionalEncoder, passes
 from models_ml.trip.loop import Plan, fit, shuffled_batches
 from models_ml.trip.tiers import DROPOUT
+from models_ml.unpadded import Tokenised
 from tacomet.errors import InputError, counted
 from tacomet.progress import Progress
 from tacomet.tables import TableFile

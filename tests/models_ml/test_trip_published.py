@@ -85,7 +85,7 @@ def test_encoding_each_input_once_gives_the_plain_loss_and_gradients(
     encoder = network.encoder
     if architecture == "bert":
         encoder.tokenizer.model_input_names = ["input_ids", "token_type_ids", "attention_mask"]
-    assert encoder.skips_padding == (architecture != "distilbert")
+    assert encoder.one_pass.skips_padding == (architecture != "distilbert")
     assert_same_as_plain(
         network, options, partial(stock_encode, encoder.network, encoder.tokenizer)
     )
