@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from models_ml.checkpoints import Checkpoint, State
 from models_ml.pretrained import load_outline, provenance
@@ -62,11 +63,16 @@ def train(
 
 
 def load(folder: Path) -> Predict:
-    return partial(_predict, folder, Reader(str(folder / _ENCODER)))
+    options = cast(JointOptions, saved_options(folder))
+    return partial(_predict, Reader(str(folder / _ENCODER)), load_file(folder / _HEADS), options)
 
 
 def _predict(
-    folder: Path, reader: Reader, problems: Sequence[Problem], progress: Progress
+    reader: Reader,
+    weights: dict[str, Tensor],
+    options: JointOptions,
+    problems: Sequence[Problem],
+    progress: Progress,
 ) -> list[Prediction]:
     if not (stories := _distinct(problems)):
         return []
@@ -76,8 +82,7 @@ def _predict(
         readings |= part
         progress.advance(_READING, len(readings), len(stories))
     heads = Heads(readings[stories[0]]).eval()
-    heads.load_state_dict(load_file(folder / _HEADS))
-    options = cast(JointOptions, saved_options(folder))
+    heads.load_state_dict(weights)
     return [decide(heads, problem, readings, options) for problem in problems]
 
 
