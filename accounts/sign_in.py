@@ -9,20 +9,44 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import SignInLink, User
+from accounts.models import Role, SignInLink, User
+from accounts.stored import default_project
+from tacomet.errors import InputError, quoted
 from tacomet.hashing import hash_value
 
+FIRST_USER = "owner"
 LINK_LIFETIME = timedelta(hours=24)
 
 
-def issue_link(address: str | None = None) -> str:
-    owner, _ = User.objects.get_or_create(
-        username="owner", defaults={"password": make_password(None)}
-    )
-    token = secrets.token_urlsafe(24)
+def new_secret(prefix: str = "") -> tuple[str, str]:
+    """A secret to hand out once, and the hash that is all we keep of it."""
+    secret = prefix + secrets.token_urlsafe(24)
+    return secret, hash_value(secret)
+
+
+@transaction.atomic
+def first_user() -> User:
+    """Whoever runs the server. They own the first project, until its other owners say otherwise."""
+    defaults = {"password": make_password(None), "is_superuser": True}
+    user, is_new = User.objects.get_or_create(username=FIRST_USER, defaults=defaults)
+    if is_new:
+        default_project().memberships.create(user=user, role=Role.OWNER)
+    return user
+
+
+def user_named(name: str) -> User:
+    if name == FIRST_USER:
+        return first_user()
+    if name.isprintable() and (user := User.objects.filter(username=name.lower()).first()):
+        return user
+    raise InputError(f"There is no user {quoted(name)}. An invited user's name is their email.")
+
+
+def issue_link(address: str | None = None, user: User | None = None) -> str:
+    token, token_hash = new_secret()
     SignInLink.objects.filter(expires_at__lte=timezone.now()).delete()
     SignInLink.objects.create(
-        user=owner, token_hash=hash_value(token), expires_at=timezone.now() + LINK_LIFETIME
+        user=user or first_user(), token_hash=token_hash, expires_at=timezone.now() + LINK_LIFETIME
     )
     return (address or settings.PUBLIC_URL) + reverse("sign-in", args=[token])
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from accounts.access import audit
 from accounts.models import NAME_LENGTH, Project, Stored
 from tacomet.errors import InputError, quoted
 
@@ -13,7 +14,17 @@ _NAMES_LISTED = 10
 
 
 def default_project() -> Project:
-    return Project.objects.get_or_create(name="default")[0]
+    """The first one, whatever it is called by now."""
+    return (
+        Project.objects.order_by("id").first() or Project.objects.get_or_create(name="default")[0]
+    )
+
+
+def project_named(name: str) -> Project:
+    if name.isprintable() and (found := Project.objects.filter(name=name).first()):
+        return found
+    names = ", ".join(Project.objects.values_list("name", flat=True)[:_NAMES_LISTED])
+    raise InputError(f"There is no project named {quoted(name)}. There are: {names or 'none'}.")
 
 
 def lock_names(project: Project) -> None:
@@ -75,4 +86,26 @@ def publish[S: Stored](thing: S) -> S:
     thing.name = free_name(type(thing), thing.project, thing.name)
     thing.published = True
     thing.save()
+    audit(f"{thing.page}.made", thing)
     return thing
+
+
+@transaction.atomic
+def rename(thing: Stored, name: str) -> None:
+    """Things refer to one another by id, so nothing else changes."""
+    lock_names(thing.project)
+    if name != thing.name:
+        check_new_name(type(thing), thing.project, name)
+        was, thing.name = thing.name, name
+        thing.save(update_fields=["name"])
+        audit(f"{thing.page}.renamed", thing, f"It was {was}.")
+
+
+@transaction.atomic
+def set_archived(thing: Stored, archived: bool) -> None:
+    if archived and (reason := thing.reason_to_stay_listed()):
+        raise InputError(reason)
+    if archived != thing.archived:
+        thing.archived = archived
+        thing.save(update_fields=["archived"])
+        audit(f"{thing.page}.{'archived' if archived else 'restored'}", thing)

@@ -3,8 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from django.core.signing import BadSignature, Signer
+from django.db.models import QuerySet
 from django.utils.crypto import get_random_string
 
+from accounts.access import audit, require
+from accounts.models import Role
 from annotation.models import Annotator, Campaign, Person, Study
 
 _UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
@@ -66,3 +69,11 @@ def annotators_for(campaign: Campaign, workers: Collection[str]) -> dict[str, An
     missing = (Annotator(study=study, pseudonym=p) for p in pseudonyms.values() if p not in found)
     found |= {made.pseudonym: made for made in Annotator.objects.bulk_create(missing)}
     return {worker: found[pseudonym] for worker, pseudonym in pseudonyms.items()}
+
+
+def names_on_platforms(study: Study, annotators: QuerySet[Annotator]) -> dict[str, str]:
+    """By pseudonym, for an export. Who has seen them goes into the audit log."""
+    require(Role.OWNER, study.project, "see annotators' platform ids")
+    audit("study.platform_ids_exported", study)
+    people = Person.objects.filter(pseudonym__in=annotators.values("pseudonym"))
+    return dict(people.values_list("pseudonym", "platform_id"))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from accounts import stored
 from annotation import carrying
-from annotation.making import CreatedStudy, Entry, groups_to_judge, make_study, write_items
+from annotation.making import CreatedStudy, Draft, Entry, groups_to_judge, make_study, write_items
 from annotation.models import ItemSource, Study
 from annotation.systems import System, rows_of, systems_to_judge
 from annotation.wording import study_words
@@ -25,8 +25,12 @@ def new_invite_token() -> str:
 def create_study(
     systems: Sequence[System], task: str, options: StudyOptions, *, name: str, fingerprint: str = ""
 ) -> CreatedStudy:
+    stored.check_new_name(Study, systems[0].project, name)
+    return make_study(draft_study(systems, task, options), name, fingerprint)
+
+
+def draft_study(systems: Sequence[System], task: str, options: StudyOptions) -> Draft:
     project, language = systems[0].project, systems[0].language
-    stored.check_new_name(Study, project, name)
     earlier = carrying.earlier_study(project, options, task)
     old = list(earlier.systems.order_by("id")) if earlier else []
     systems = systems_to_judge([*old, *systems], references=options.references)
@@ -47,12 +51,10 @@ def create_study(
     }
     draft = Study(
         project=project,
-        name=name,
         task=task,
         language=language,
         plan={"options": options.model_dump(), "words": study_words(language, task, options)},
         invite_token=new_invite_token(),
-        fingerprint=fingerprint,
         lineage=stored.lineage(generations={s.name: s.content_hash for s in systems}),
     )
 
@@ -61,8 +63,7 @@ def create_study(
         sources = zip(entries, numbers, strict=True)
         insert_rows(ItemSource, ("generation_id", "item_number"), sources, study_id=draft.pk)
 
-    study = make_study(draft, list(entries.values()), write_sources, warnings)
-    return CreatedStudy(study, warnings)
+    return Draft(draft, list(entries.values()), write_sources, warnings)
 
 
 def _heads_of(study: Study, by_system: Sequence[Rows]) -> set[str]:

@@ -26,6 +26,7 @@ FIT = JobKind(
     "annotation.crowd_fits.fit_job",
     Job.Queue.DEFAULT,
     due="annotation.crowd_fits.due_fits",
+    quiet=True,
 )
 CATEGORICAL = ("yes-no", "choice", "preference")
 

@@ -2,6 +2,9 @@
 
 import re
 
+from django.db import transaction
+
+from accounts.access import audit
 from annotation.models import Event, Person, Study
 from tacomet.errors import InputError, quoted
 from tacomet.paper.record import Declarations, Declared
@@ -10,6 +13,7 @@ DECLARED = "declared"
 _LIKE_AN_ID = re.compile("[0-9A-Za-z]{8,}")
 
 
+@transaction.atomic
 def declare(study: Study, declarations: Declarations) -> None:
     """All or none. A later statement takes an earlier one's place, and an empty one retracts it."""
     texts = {topic: " ".join(text.split()) for topic, text in declarations.changed().items()}
@@ -19,11 +23,13 @@ def declare(study: Study, declarations: Declarations) -> None:
         if name := _annotator_named_in(study, text):
             raise InputError(f"{topic}: this goes into the paper, and {name} names an annotator")
     standing = {topic: said.text for topic, said in declared_of(study).items()}
-    Event.objects.bulk_create(
+    made = Event.objects.bulk_create(
         Event(study=study, kind=DECLARED, subject=topic, text=text)
         for topic, text in texts.items()
         if text != standing.get(topic, "")
     )
+    if made:
+        audit("study.declared", study, ", ".join(event.subject for event in made))
 
 
 def declared_of(study: Study) -> dict[str, Declared]:

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from django.db.models import Case, Q, QuerySet, Value, When
 
+from accounts.access import audit, require
+from accounts.models import Role
 from annotation import checks
 from annotation.campaigns.books import campaign_of, wake
 from annotation.counting import Tally
@@ -43,6 +45,7 @@ def exclude(study: Study, annotator: Annotator, reason: str) -> None:
     with _recounting(study) as tally:
         annotator.reviewed = True
         _set_excluded(tally, annotator, True, reason.strip())
+        audit("annotator.excluded", study, f"{annotator}: {reason.strip()}")
 
 
 def include(study: Study, annotator: Annotator) -> None:
@@ -50,6 +53,7 @@ def include(study: Study, annotator: Annotator) -> None:
     with _recounting(study) as tally:
         annotator.reviewed = True
         _set_excluded(tally, annotator, False, "by the researcher")
+        audit("annotator.included", study, annotator.pseudonym)
 
 
 def exclude_by_rule(tally: Tally, annotator: Annotator, work: Work) -> None:
@@ -80,6 +84,7 @@ def withdraw_annotator(study: Study, annotator: Annotator) -> None:
     """For someone who asks the researcher, having no page of ours to do it on."""
     with _recounting(study) as tally:
         withdraw_answers(tally, annotator, "through the researcher")
+        audit("annotator.withdrawn", study, annotator.pseudonym)
 
 
 def withdraw_item(study: Study, number: int) -> None:
@@ -88,6 +93,7 @@ def withdraw_item(study: Study, number: int) -> None:
         if not study.items.filter(number=number, quota__gt=0).update(role=Item.Role.WITHDRAWN):
             raise InputError(f"{study.name} has no item {number}.")
         study.events.create(kind="item withdrawn", text=f"item {number}")
+        audit("item.withdrawn", study, f"Item {number}.")
         # A fixed task cannot be changed, so it ends and its other items go into new ones.
         fixed = Posting.objects.filter(campaign__study=study, held__gt=0)
         showing = [pk for pk, items in fixed.values_list("pk", "items") if number in items]
@@ -112,12 +118,14 @@ def keep_item(study: Study, number: int) -> None:
         if not put_aside.filter(number=number).update(role=role, cleared=True):
             raise InputError(f"{study.name} has no held or withdrawn item {number}.")
         study.events.create(kind="item kept", text=f"item {number}")
+        audit("item.kept", study, f"Item {number}.")
     for later in _where_reused(study, number).filter(role=Item.Role.WITHDRAWN):
         keep_item(later.study, later.number)
 
 
 def erase_identity(study: Study, annotator: Annotator) -> None:
     """Forget who a pseudonym is, in every study. Answers and the ledger keep the pseudonym."""
+    require(Role.OWNER, study.project, "erase who someone is")
     tasks = Assignment.objects.filter(annotator__pseudonym=annotator.pseudonym)
     waiting = Q(state__in=[*Assignment.LIVE, Assignment.State.SUBMITTED]) | ~Q(decision="")
     unpaid = waiting & ~Q(study__channel="file") | Q(bonuses__state__in=Bonus.PENDING)
@@ -133,3 +141,4 @@ def erase_identity(study: Study, annotator: Annotator) -> None:
                 )
         Person.objects.filter(pseudonym=annotator.pseudonym).delete()
         study.events.create(kind="erased", subject=annotator.pseudonym, text="their platform id")
+        audit("annotator.erased", study, annotator.pseudonym)

@@ -1,11 +1,9 @@
 """The form that prices a launch, and carries it out when it is sent again."""
 
-from base64 import b64decode, b64encode
 from typing import Any
 
 from django import forms
 
-from accounts.forms import StepForm
 from annotation import lifecycle
 from annotation.campaigns import launching
 from annotation.campaigns.quoting import Quote
@@ -13,14 +11,12 @@ from annotation.campaigns.requests import request_sync
 from annotation.channels import DEFAULT_MARKETPLACE
 from annotation.models import Study
 from tacomet.errors import InputError
-from tacomet.tables import TableFile
 from tacomet.terms import Terms
+from worker.file_forms import FileForm
 from worker.services import send
 
-_LARGEST_GOLD_BYTES = 2**20
 
-
-class LaunchForm(StepForm):
+class LaunchForm(FileForm):
     options_class = Terms
     main_options = ("cap", "hourly", "pilot")
 
@@ -53,8 +49,6 @@ class LaunchForm(StepForm):
         super().__init__(study.project, *args, **kwargs)
         self.study = study
         self.quote: Quote | None = None
-        # A browser does not send a file twice, so the priced form carries it.
-        self.gold_name, self.gold_data = (self.data.get(f"gold_{k}", "") for k in ("name", "data"))
 
     @property
     def is_live(self) -> bool:
@@ -73,13 +67,13 @@ class LaunchForm(StepForm):
         if channel in ("link", "file") and environment != "live":
             raise InputError("environment: a link or files open the study itself, so choose Live")
         if channel == "link":
-            lifecycle.launch(self.study, terms, self._gold())
+            lifecycle.launch(self.study, terms, self.table("gold"))
             return self.study
         wanted = "launch" in self.data or channel == "file"
         proposal = launching.propose(
             *(self.study, channel, terms),
             environment=environment,
-            gold=self._gold(),
+            gold=self.table("gold"),
             only_asking=not wanted,
         )
         self.quote = proposal.quote
@@ -89,13 +83,3 @@ class LaunchForm(StepForm):
         if self.quote:
             send(request_sync(launched, "now"))
         return launched
-
-    def _gold(self) -> TableFile | None:
-        if upload := self.cleaned_data["gold"]:
-            if upload.size > _LARGEST_GOLD_BYTES:
-                raise InputError("gold: the file is larger than the limit of 1 MB")
-            self.gold_name, self.gold_data = upload.name, b64encode(upload.read()).decode()
-        try:
-            return TableFile(self.gold_name, b64decode(self.gold_data)) if self.gold_data else None
-        except ValueError:
-            raise InputError("gold: choose the file again") from None

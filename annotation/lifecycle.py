@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.utils import timezone
 
+from accounts.access import audit
 from annotation import carrying, checks
 from annotation.building import new_invite_token
 from annotation.campaigns import places
-from annotation.campaigns.books import open_books
+from annotation.campaigns.books import campaign_of, check_may_pay, open_books
 from annotation.locking import locked
 from annotation.models import Study
 from tacomet.errors import InputError
@@ -52,8 +53,10 @@ def open_on(study: Study, channel: str, chosen: Sequence[Check], terms: Terms) -
         if study.channel:
             study.invite_token = new_invite_token()  # servers remember a token's plan
         study.state, study.channel, study.launched_at = State.OPEN, channel, timezone.now()
+        study.archived = False
         checks.install(study, chosen, terms)
         study.save()
+        audit("study.launched", study, f"On {channel}.")
 
 
 def pause(study: Study) -> None:
@@ -62,6 +65,8 @@ def pause(study: Study) -> None:
 
 
 def resume(study: Study) -> None:
+    if campaign := campaign_of(study):
+        check_may_pay(campaign)
     _move(study, State.OPEN, "resumed", State.PAUSED)
 
 
@@ -78,6 +83,7 @@ def _move(study: Study, target: State, done: str, *allowed: State) -> None:
         if state in allowed:
             Study.objects.filter(pk=study.pk).update(state=target)
             study.events.create(kind=done, text="by the researcher")
+            audit(f"study.{done}", study)
         elif state != target:
             raise InputError(f"{study.name} is {_found(study, state)}, so it cannot be {done}.")
         study.refresh_from_db()

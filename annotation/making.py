@@ -29,13 +29,18 @@ class CreatedStudy:
     warnings: list[str]
 
 
-def make_study(
-    draft: Study,
-    entries: Sequence[Entry],
-    write_sources: Callable[[list[int | None]], None],
-    warnings: list[str],
-) -> Study:
-    """Store an unsaved study with its items. `write_sources` gets each entry's item number."""
+class Draft(NamedTuple):
+    """All of a study, with nothing stored yet."""
+
+    study: Study
+    entries: Sequence[Entry]
+    write_sources: Callable[[list[int | None]], None]  # gets each entry's item number
+    warnings: list[str]
+
+
+def make_study(drafted: Draft, name: str, fingerprint: str = "") -> CreatedStudy:
+    draft, entries, write_sources, warnings = drafted
+    draft.name, draft.fingerprint = name, fingerprint
     adaptive.check_questions(draft)
     carrying.join(draft)
     keys = [tuple(entry.content.items()) if entry.content else None for entry in entries]
@@ -57,7 +62,7 @@ def make_study(
                 for system in entry.systems if key else ():
                     by_system[system].add(hashes[key or ()])
             carrying.carry(draft, by_system.values(), warnings)
-        return stored.publish(draft)
+        return CreatedStudy(stored.publish(draft), warnings)
 
 
 def write_items(study: Study, items: Iterable[tuple[int, dict[str, str], str, int]]) -> None:

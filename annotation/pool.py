@@ -77,11 +77,12 @@ class Pool:
         self._expiry = adapt(now + timedelta(minutes=self._options["lease_minutes"]))
         lock = "FOR NO KEY UPDATE" if connection.features.has_select_for_no_key_update else ""
         lapsed = "study_id = %s AND expires_at <= %s"
-        [(self.state, any_lapsed)] = self._rows(
+        found = self._rows(
             f"SELECT state, EXISTS (SELECT 1 FROM annotation_lease WHERE {lapsed})"
             f" FROM annotation_study WHERE id = %s {lock}",
             *(study.pk, self._now, study.pk),
         )
+        [(self.state, any_lapsed)] = found or [(Study.State.CLOSED, False)]  # it has been deleted
         if any_lapsed:
             self._release(lapsed, study.pk, self._now)
 

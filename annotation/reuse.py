@@ -3,7 +3,7 @@
 They are never copied, so an exclusion or a withdrawal there takes effect here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from annotation.models import Annotator, Answer, Item, Study
@@ -37,6 +37,19 @@ def originals(study: Study) -> Iterator[tuple[int, Item]]:
         for item in source.items.filter(quota__gt=0).defer("content").iterator(10_000):
             if item.content_hash in numbers:
                 yield numbers[item.content_hash], item
+
+
+def originals_of(items: Sequence[Item]) -> dict[Item, Item]:
+    """For a few of a study's items: the earlier ones whose answers stand for them in a figure."""
+    carrying = {(i.carried_from_id, i.content_hash): i for i in items if i.carried_from_id}
+    earlier = Item.objects.filter(
+        study__in={study for study, _ in carrying},
+        content_hash__in={key for _, key in carrying},
+        quota__gt=0,
+        counted__gt=0,
+    )
+    found = ((carrying.get((i.study_id, i.content_hash)), i) for i in earlier)
+    return {item: original for item, original in found if item}
 
 
 def carried_answers(study: Study) -> list[CarriedAnswer]:

@@ -1,24 +1,23 @@
 """What a researcher reviews. It shows no system, no given interval and no result."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
 from annotation import evidence
 from annotation.campaigns.bonuses import PAID_BY_BONUS
-from annotation.models import Annotator, Answer, Assignment, Item, Study
+from annotation.models import Annotator, Answer, Assignment, Bonus, Item, Note, Study
 from annotation.notes import REPORTS
 from annotation.presenting import item_texts
 from annotation.questions import scales_of, shown_texts, task_of, values_by_question
-from annotation.stamps import answers_given, stamp_of
+from annotation.stamps import OfStudy
 from annotation.tasks import as_entered
 from tacomet.gold import expectations, passes
+from tacomet.money import as_decimal
 from tacomet.stats.flags import Flag
-from worker.snapshots import Costly
 
 State = Assignment.State
 
@@ -63,19 +62,7 @@ def undecided(study: Study) -> QuerySet[Assignment]:
 
 
 @dataclass(frozen=True)
-class EveryFlag(Costly):
-    study_id: int
-
-    @cached_property
-    def subject(self) -> Study:
-        return Study.objects.get(pk=self.study_id)
-
-    def stamp(self) -> object:
-        return stamp_of(self.subject)
-
-    def rows_to_read(self) -> int:
-        return answers_given([self.subject])
-
+class EveryFlag(OfStudy):
     def work_out(self) -> list[Any]:
         return [(pk, *flag) for pk, own in evidence.flags_of(self.subject).items() for flag in own]
 
@@ -106,6 +93,32 @@ def reported_items(study: Study) -> list[dict[str, Any]]:
         for item in items
     ]
     return sorted(rows, key=lambda row: -row["reports"])
+
+
+def waiting_tasks(study: Study, annotators: Sequence[Annotator]) -> QuerySet[Assignment]:
+    """Those annotators' undecided work or, with none named, all that was submitted."""
+    which = Q(annotator__in=annotators) if annotators else Q(state=State.SUBMITTED)
+    return undecided(study).filter(which)
+
+
+def describe_review(study: Study) -> dict[str, Any]:
+    flagged = Bonus.objects.filter(campaign__study=study, state=Bonus.State.FLAGGED)
+    comments = study.notes.filter(kind=Note.Kind.COMMENT)
+    return {
+        "annotators": [case.as_json() for case in cases(study)],
+        "flagged_bonuses": [
+            {"id": pk, "amount": str(as_decimal(amount)), "submission": remote, "problem": problem}
+            for pk, amount, remote, problem in flagged.values_list(
+                "id", "amount", "assignment__remote_id", "problem"
+            )
+        ],
+        "reported_items": reported_items(study),
+        "comments": [
+            {"annotator": who, "text": text}
+            for who, text in comments.values_list("annotator__pseudonym", "text")
+        ],
+        "simulated": study.simulated,
+    }
 
 
 class Shown(NamedTuple):

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from operator import itemgetter
 from typing import Any
@@ -10,9 +10,10 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum
 from django.utils import timezone
 
+from annotation.annotators import names_on_platforms
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign
-from annotation.models import Annotator, Answer, Assignment, Item, Person, Study
+from annotation.models import Annotator, Answer, Assignment, Item, Study
 from annotation.questions import scales_of, task_of, values_by_question
 from annotation.reuse import numbers_carried, sources_of
 from annotation.tasks import as_entered
@@ -92,12 +93,17 @@ def answers_table(
 
     Each question that was answered has a row. An earlier study's have the state `carried`.
     """
-    State = Answer.State
-    states = [State.COUNTED, *[State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED] * everything]
     sources = sources_of(study)
     annotators = Annotator.objects.filter(study__in=[study, *sources])
-    people = Person.objects.filter(pseudonym__in=annotators.values("pseudonym"))
-    names = dict(people.values_list("pseudonym", "platform_id")) if platform_ids else {}
+    names = names_on_platforms(study, annotators) if platform_ids else {}
+    return _answer_rows(study, sources, names, everything=everything)
+
+
+def _answer_rows(
+    study: Study, sources: list[Study], names: dict[str, str], *, everything: bool
+) -> Iterator[tuple[Cell, ...]]:
+    State = Answer.State
+    states = [State.COUNTED, *[State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED] * everything]
     rows = heapq.merge(  # items are in the order of their hashes in every study
         *(_carried_rows(study, source, with_overlap=everything) for source in sources),
         _stored_rows(study, states, "item__number"),
@@ -140,3 +146,12 @@ def _systems_by_item(study: Study) -> dict[int, tuple[str, ...]]:
     for number, system, rival in rows.values_list("item_number", "system", "rival"):
         sides[number or 0][system, rival] = None
     return {n: tuple(map("; ".join, zip(*each, strict=True))) for n, each in sides.items()}
+
+
+def answer_sums(studies: Iterable[Study]) -> dict[int, tuple[int, int]]:
+    """By study: the answers given, and those wanted."""
+    # Not a join, which would sort every item together with its study's whole plan.
+    items = Item.objects.filter(study__in=[study.pk for study in studies]).order_by()
+    wanted = Sum("quota", filter=~Q(role__in=[Item.Role.CARRIED, Item.Role.WITHDRAWN]), default=0)
+    given = Sum("counted", filter=~Q(role=Item.Role.WITHDRAWN), default=0)
+    return {pk: (a, b) for pk, a, b in items.values_list("study").annotate(a=given, b=wanted)}

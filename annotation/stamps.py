@@ -1,10 +1,30 @@
 """Telling, without reading its answers, whether anything in a study has changed."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Count, Max, QuerySet, Sum
 
 from annotation.models import Annotator, Answer, Bonus, Campaign, LedgerEntry, Study
+from worker.snapshots import Costly
+
+
+@dataclass(frozen=True)
+class OfStudy(Costly):
+    """Something that is worked out from all of one study's answers."""
+
+    study_id: int
+
+    @cached_property
+    def subject(self) -> Study:
+        return Study.objects.get(pk=self.study_id)
+
+    def stamp(self) -> object:
+        return stamp_of(self.subject)
+
+    def rows_to_read(self) -> int:
+        return answers_given([self.subject])
 
 
 def stamp_of(study: Study) -> list[Any]:

@@ -12,7 +12,7 @@ from accounts import stored
 from accounts.models import Project
 from annotation import carrying
 from annotation.building import new_invite_token
-from annotation.making import CreatedStudy, Entry, groups_to_judge, make_study
+from annotation.making import CreatedStudy, Draft, Entry, groups_to_judge, make_study
 from annotation.models import Study, TableRow
 from annotation.questions import assumed_seconds
 from annotation.wording import task_words
@@ -34,6 +34,12 @@ def create_table_study(
     project: Project, file: TableFile, task: TaskFile, options: StudyOptions, *, name: str
 ) -> CreatedStudy:
     stored.check_new_name(Study, project, name)
+    return make_study(draft_table_study(project, file, task, options), name)
+
+
+def draft_table_study(
+    project: Project, file: TableFile, task: TaskFile, options: StudyOptions
+) -> Draft:
     if options.references:
         raise InputError("references: a table has no dataset; give them as one more system's rows")
     words = task_words(task, options.consent)
@@ -50,7 +56,6 @@ def create_table_study(
     columns = task.model_dump(mode="json", exclude={*Written.model_fields, "language"})
     draft = Study(
         project=project,
-        name=name,
         task=TABLE,
         language=task.annotators_language,
         plan={"options": options.model_dump(), "words": words},
@@ -74,7 +79,7 @@ def create_table_study(
         insert_rows(TableRow, _FACTS, rows, study_id=draft.pk)
 
     entries = [Entry(content, row.group, _systems(row)) for content, row in judged]
-    return CreatedStudy(make_study(draft, entries, write_sources, warnings), warnings)
+    return Draft(draft, entries, write_sources, warnings)
 
 
 def _systems(row: Row) -> tuple[str, ...]:
@@ -122,3 +127,8 @@ def table_rows(study: Study) -> list[Row]:
         Row(system, None if number is None else str(number), *rest)
         for system, number, *rest in rows
     ]
+
+
+def systems_in_table(study: Study) -> list[str]:
+    sides = study.original.table_rows.order_by().values_list("system", "rival").distinct()
+    return sorted({name for pair in sides for name in pair if name})

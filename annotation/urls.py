@@ -2,11 +2,13 @@ from django.urls import include, path
 
 from accounts.pages import step_page
 from annotation.forms import StudyForm, TableStudyForm
-from annotation.views import dashboard, files, link, marketplace, money, review
+from annotation.views import dashboard, files, link, marketplace, money, results, review
 
 _of_a_study = [
     path("", dashboard.study_page, name="study"),
     path("download.<slug:suffix>", dashboard.answers_download),
+    path("labels/", results.labels_page, name="labels"),
+    path("agreement/", results.agreement_page, name="agreement"),
     path("recruit/", money.launch_page, name="study-recruit"),
     path("rest/", money.rest_page, name="study-rest"),
     path("money/", money.money_page, name="money"),

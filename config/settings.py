@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -39,6 +40,30 @@ TEXT_ENDPOINTS["deepl"] = (  # with no address, the key tells DeepL's free and p
     os.environ.get("DEEPL_SERVER_URL", "").strip(),
     os.environ.get("DEEPL_AUTH_KEY", "").strip(),
 )
+# Each name's address and signing secret. A project chooses among them, and never names an address.
+WEBHOOKS = {
+    found[1].lower(): (address.strip(), os.environ.get(f"TACOMET_WEBHOOK_{found[1]}_SECRET", ""))
+    for name, address in sorted(os.environ.items())
+    if (found := re.fullmatch(r"TACOMET_WEBHOOK_(\w+)_URL", name)) and address.strip()
+}
+SENDS_EMAIL = bool(_smtp_url := env.str("TACOMET_EMAIL_URL", default=""))
+if SENDS_EMAIL and not _smtp_url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+    raise InputError("TACOMET_EMAIL_URL must look like smtp+tls://user:password@host:587")
+_smtp = env.email_url_config(_smtp_url or "smtp://localhost")
+MAILERS = {
+    "default": {
+        "BACKEND": "django.core.mail.backends.smtp.EmailBackend",
+        "OPTIONS": {
+            "host": _smtp["EMAIL_HOST"],
+            "port": _smtp["EMAIL_PORT"],
+            "username": _smtp["EMAIL_HOST_USER"],
+            "password": _smtp["EMAIL_HOST_PASSWORD"],
+            "use_tls": _smtp.get("EMAIL_USE_TLS", False),
+            "use_ssl": _smtp.get("EMAIL_USE_SSL", False),
+            "timeout": 10,
+        },
+    }
+}
 SECRET_KEY = home.secret_key(TACOMET_HOME)
 DEBUG = False
 
@@ -47,6 +72,7 @@ PUBLIC_URL = (env.str("TACOMET_PUBLIC_URL", default="") or LOCAL_URL).rstrip("/"
 _public = urlsplit(PUBLIC_URL)
 if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
     raise InputError("TACOMET_PUBLIC_URL must look like https://lab.example.org, with no path")
+DEFAULT_FROM_EMAIL = env.str("TACOMET_EMAIL_FROM", default="") or f"tacomet@{_public.hostname}"
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _public.hostname]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
@@ -92,6 +118,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "accounts",
     "worker",
@@ -104,6 +131,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
+    "config.api.routing.route_api_calls",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -111,6 +139,8 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "accounts.middleware.ActorMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -120,6 +150,7 @@ TEMPLATES = [
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.messages.context_processors.messages",
+                "accounts.middleware.about_the_actor",
             ]
         },
     }
@@ -127,6 +158,23 @@ TEMPLATES = [
 ROOT_URLCONF = "config.urls"
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "signed-out"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+_VALIDATORS = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
+]
+PASSWORD_RESET_TIMEOUT = 3600
+# By name alone: behind a proxy everyone has one address, and a guesser can have many.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+AXES_USERNAME_CALLABLE = "accounts.views.attempted_name"
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 STATIC_URL = "/static/"

@@ -7,4 +7,5 @@ class ExperimentsConfig(AppConfig):
     name = "experiments"
 
     def ready(self) -> None:
-        import_module("experiments.preparing")  # declares its kind of job
+        for module in ("preparing", "keeping.deleting"):  # each declares a kind of job
+            import_module(f"experiments.{module}")

@@ -1,6 +1,8 @@
 """The experiment file: what it may say, and reading it."""
 
+import json
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -18,8 +20,11 @@ from experiments.sections import (
 )
 from tacomet.errors import InputError
 from tacomet.options import EvaluateOptions, Options
+from tacomet.tables import UNSTORABLE, TableFile
 
 _LARGEST_FILE = 2**20
+_TOO_LARGE = "an experiment file may have at most 1 MB"
+_NOT_UTF8 = "a TOML file must be saved as UTF-8"
 
 
 class Experiment(Options):
@@ -96,19 +101,37 @@ class Experiment(Options):
             raise ValueError(f"data.train: {learner} is finetuned, so give a train file")
 
 
-def read_experiment(path: Path) -> Experiment:
+def parse_experiment(text: str, source: str = "") -> Experiment:
+    """Each line of a refusal starts with `source`, if there is one."""
     try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise InputError("an experiment file may have at most 1 MB")
-        return Experiment.checked({"name": path.stem} | tomllib.loads(path.read_text("utf-8-sig")))
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
-    except UnicodeDecodeError:
-        problem = "a TOML file must be saved as UTF-8"
+        if len(text) > _LARGEST_FILE:
+            raise InputError(_TOO_LARGE)
+        if UNSTORABLE.search(text):
+            raise InputError(_NOT_UTF8)
+        return Experiment.checked(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         problem = f"this is not valid TOML: {error}"
         if "hex value" in problem or "Unescaped" in problem:
             problem += ". Put a path that has backslashes in 'single quotes'."
     except InputError as error:
         problem = str(error)
-    raise InputError("\n".join(f"{path}: {line}" for line in problem.splitlines()))
+    lead = f"{source}: " if source else ""
+    raise InputError("\n".join(lead + line for line in problem.splitlines()))
+
+
+def text_of(file: TableFile) -> str:
+    """An experiment file's text, which is given the file's name if it has none of its own."""
+    if len(file.data) > _LARGEST_FILE:
+        raise InputError(f"{file.name}: {_TOO_LARGE}")
+    try:
+        text = file.data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{file.name}: {_NOT_UTF8}") from None
+    with suppress(tomllib.TOMLDecodeError, RecursionError):  # parsing it in earnest says so
+        if "name" not in tomllib.loads(text):
+            return f"name = {json.dumps(Path(file.name).stem, ensure_ascii=False)}\n{text}"
+    return text
+
+
+def read_experiment(path: Path) -> Experiment:
+    return parse_experiment(text_of(TableFile.at(path)), str(path))

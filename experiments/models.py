@@ -4,8 +4,9 @@ from django.urls import reverse
 from accounts.models import Stored
 from annotation.models import Study
 from generation.models import Dataset, GenerationSet, TrainedModel
-from reasoning.models import Ranking
-from reasoning.trip.models import TripData, TripModel, TripRun
+from reasoning.models import ActionTask, Ranking
+from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
+from worker.models import Job, Upload
 
 
 class Report(Stored):
@@ -37,6 +38,36 @@ class ReportLine(models.Model):
         return f"{self.system} in {self.report}"
 
 
+class SavedExperiment(Stored):
+    """An experiment file. Unlike other stored things it can be edited: each job has its own copy.
+
+    While it has a fingerprint, `tacomet run` on a file of that name replaces its text.
+    """
+
+    page = "experiment"
+
+    text = models.TextField()
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # the latest run
+    changed_since_run = models.BooleanField(default=False)
+
+    class Meta(Stored.Meta):
+        verbose_name = "experiment"
+
+
+class Attachment(models.Model):
+    """A file that an experiment names."""
+
+    experiment = models.ForeignKey(SavedExperiment, models.CASCADE, related_name="attachments")
+    key = models.TextField()  # the section that names it, and its name there
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["experiment", "key"], name="one_file_a_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
 # Every kind of stored thing, in the order of the loop.
 KINDS: dict[str, type[Stored]] = {
     "datasets": Dataset,
@@ -48,4 +79,7 @@ KINDS: dict[str, type[Stored]] = {
     "trip_files": TripData,
     "trip_models": TripModel,
     "trip_runs": TripRun,
+    "trip_comparisons": TripComparison,
+    "ranking_tasks": ActionTask,
+    "experiments": SavedExperiment,
 }

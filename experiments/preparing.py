@@ -1,14 +1,17 @@
 """From an experiment file to a job. Files are read here, so the job itself names none."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
 from accounts import stored
+from accounts.access import Forbidden
 from accounts.models import Project
 from annotation.carrying import earlier_study
 from annotation.models import Study
 from experiments.definition import Experiment
+from experiments.files import Files
 from experiments.sections import Build, Data, Studies, System, Translate, part_of
 from experiments.trip import prepare_trip
 from generation.building.engines import Engine, check_settings, check_spending, resolve_engine
@@ -22,7 +25,6 @@ from tacomet.errors import InputError
 from tacomet.languages import Language
 from tacomet.options import StudyOptions
 from tacomet.releases import release_named
-from tacomet.tables import TableFile
 from worker.kinds import JobKind
 from worker.models import Job
 from worker.services import request_job
@@ -50,28 +52,23 @@ class Prepared:
     warnings: list[str]
 
 
-def prepare(
-    project: Project, experiment: Experiment, folder: Path, data_folder: Path | None = None
-) -> Prepared:
-    """Paths start from `folder`, where the file is. `data_folder` replaces its data folder."""
+def prepare(project: Project, experiment: Experiment, files: Files) -> Prepared:
     for name in (experiment.name, *(system.name for system in experiment.systems)):
         stored.check_name(name)
-    if data_folder and not (experiment.data or experiment.trip):
-        raise InputError("--data has no use here, since the experiment has no [data] section.")
-    reader = _Reader(project, folder, [])
+    reader = _Reader(project, files, [])
     arguments: dict[str, Any] = {
         "definition": experiment.model_dump(mode="json", exclude_unset=True),
-        "inputs": _inputs(reader, experiment, data_folder) if experiment.systems else None,
+        "inputs": _inputs(reader, experiment) if experiment.systems else None,
     }
     if experiment.trip:
-        arguments["trip"], warnings = prepare_trip(project, experiment, folder, data_folder)
+        arguments["trip"], warnings = prepare_trip(project, experiment, files)
         reader.warnings.extend(warnings)
     job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments)
     return Prepared(job, reader.warnings)
 
 
-def _inputs(reader: _Reader, experiment: Experiment, data_folder: Path | None) -> Inputs:
-    project, folder, data = reader.project, reader.folder, experiment.data
+def _inputs(reader: _Reader, experiment: Experiment) -> Inputs:
+    project, folder, data = reader.project, reader.files.model_folders_in, experiment.data
     earlier_studies(project, experiment.studies)  # refused now, and not after days of training
     models = {
         system.name: resolve_model(project, model, folders_in=folder)
@@ -83,9 +80,8 @@ def _inputs(reader: _Reader, experiment: Experiment, data_folder: Path | None) -
     if data:
         asked = {"build": data.build, "translate": data.translate}
         engines = {step: _engine(project, step, a, folder) for step, a in asked.items() if a}
-        place = data_folder or folder / Path(data.folder).expanduser()
-        dataset = reader.dataset(experiment.name, place, data.train, data.test, data.language)
-        atomic = reader.dataset(f"{experiment.name}-atomic", place, data.atomic, None, None)
+        dataset = reader.dataset(experiment.name, data.train, data.test, data.language)
+        atomic = reader.dataset(f"{experiment.name}-atomic", data.atomic, None, None)
     imported = {
         system.name: reader.generations(system, dataset)
         for system in experiment.systems
@@ -100,8 +96,9 @@ def _inputs(reader: _Reader, experiment: Experiment, data_folder: Path | None) -
         raise InputError("data.atomic: it is in another language than the rest of the data")
     encoder, layer = choose_encoder(project, language, experiment.evaluate, folders_in=folder)
     rank = experiment.rank
+    read = partial(reader.files.read, "rank")
     task = rank and store_task(
-        project, reader.file(rank.utterances), reader.file(rank.actions), language=rank.language
+        project, read(rank.utterances), read(rank.actions), language=rank.language
     )
     return Inputs(
         dataset=dataset.pk if dataset else None,
@@ -130,7 +127,7 @@ def earlier_studies(project: Project, plan: Studies) -> list[Study]:
 
 
 def _judge(
-    project: Project, experiment: Experiment, models: dict[str, ModelSource], folder: Path
+    project: Project, experiment: Experiment, models: dict[str, ModelSource], folder: Path | None
 ) -> ModelSource | None:
     if not (section := experiment.judge):
         return None
@@ -141,11 +138,13 @@ def _judge(
     return judge
 
 
-def _engine(project: Project, step: str, section: Build | Translate, folder: Path) -> Engine:
+def _engine(project: Project, step: str, section: Build | Translate, folder: Path | None) -> Engine:
     try:
         engine = resolve_engine(project, section.model, section.endpoint, folders_in=folder)
         check_settings(engine, section)
-        check_spending(engine, section)
+        check_spending(project, engine, section)
+    except Forbidden:
+        raise
     except InputError as error:
         lines = (f"data.{step}.{line}" for line in str(error).splitlines())
         raise InputError("\n".join(lines)) from None
@@ -166,28 +165,20 @@ class _Reader:
     """Stores what files hold, unless it is stored already."""
 
     project: Project
-    folder: Path
+    files: Files
     warnings: list[str]
-
-    def file(self, name: str, folder: Path | None = None) -> TableFile:
-        return TableFile.at((folder or self.folder) / Path(name).expanduser())
 
     def dataset(
         self,
         name: str,
-        folder: Path,
         train: str | None,
         test: str | None,
         language: Language | None,
     ) -> Dataset | None:
         if not train and not test:
             return None
-        if not folder.is_dir():
-            raise InputError(
-                f"There is no data folder {folder}. Set data.folder, or give --data FOLDER."
-            )
         splits = {
-            split: read_splits(self.file(file, folder), split)[split]
+            split: read_splits(self.files.read("data", file), split)[split]
             for split, file in {"train": train, "test": test}.items()
             if file
         }
@@ -200,7 +191,7 @@ class _Reader:
         return imported.dataset
 
     def generations(self, system: System, dataset: Dataset | None) -> GenerationSet:
-        file = self.file(str(system.file))
+        file = self.files.read("systems", str(system.file))
         fingerprint = import_fingerprint(file, system.name, dataset)
         if before := stored.made_before(GenerationSet, self.project, fingerprint):
             return before

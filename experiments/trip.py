@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from typing import TypedDict
 
 from accounts import stored
 from accounts.models import Project
 from experiments.definition import Experiment
+from experiments.files import Files
 from experiments.sections import Trip, TripSystem
 from experiments.stepping import Steps
 from generation.sources import ModelSource
@@ -16,7 +16,6 @@ from reasoning.trip.data import Fold, store_data, story_keys, training_examples
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
 from reasoning.trip.steps import KeptFile, Training
 from tacomet.errors import InputError, TacometError
-from tacomet.tables import TableFile
 from tacomet.trip.options import WikihowOptions
 
 
@@ -28,29 +27,22 @@ class TripInputs(TypedDict):
 
 
 def prepare_trip(
-    project: Project, experiment: Experiment, folder: Path, data_folder: Path | None
+    project: Project, experiment: Experiment, files: Files
 ) -> tuple[TripInputs, list[str]]:
     trip = experiment.trip
     assert trip is not None
-    place = data_folder or folder / Path(trip.folder).expanduser()
-    if not place.is_dir():
-        raise InputError(
-            f"There is no data folder {place}. Set trip.folder, or give --data FOLDER."
-        )
     for system in trip.systems:
         stored.check_name(system.name)
     own = {system.name for system in experiment.systems}
     bases = {
         system.name: trip_steps.choose_base(
-            project, system.options(), system.base, folders_in=folder
+            project, system.options(), system.base, folders_in=files.model_folders_in
         )
         for system in trip.systems
         if system.base not in own
     }
     warnings: list[str] = []
-
-    def file(name: str) -> TableFile:
-        return TableFile.at(place / Path(name).expanduser())
+    file = partial(files.read, "trip")
 
     def pairs(name: str, split: str | None, usual_split: str) -> TripData:
         data, further = store_data(

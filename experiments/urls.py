@@ -1,16 +1,36 @@
 from django.urls import path
 
 from accounts.pages import step_page
-from experiments import views
+from experiments import editing, views
 from experiments.forms import ReportForm
+from experiments.keeping.pages import manage_page
 from experiments.planning.page import plan_page
 from experiments.report import pages
+from experiments.side_by_side import compare_page
 
 _SIMULATED = {"rehearsal": True}
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("starter/", views.run_starter, name="starter"),
+    path("experiments/", editing.experiment_list, name="experiments"),
+    path(
+        "experiments/new/",
+        step_page,
+        {"form_class": editing.NewExperimentForm},
+        name="experiment-new",
+    ),
+    path(
+        "experiments/upload/",
+        step_page,
+        {"form_class": editing.ExperimentFileForm},
+        name="experiment-upload",
+    ),
+    path("experiments/<int:pk>/", editing.experiment_page, name="experiment"),
+    path("experiments/<int:pk>/download.toml", editing.experiment_download),
+    path("experiments/<int:pk>/<slug:action>/", editing.experiment_action),
+    path("generations/compare/", compare_page, name="side-by-side"),
+    path("manage/<slug:kind>/<int:pk>/", manage_page, name="manage"),
     path("plan/", plan_page, name="plan"),
     path("reports/", pages.report_list, name="reports"),
     path("reports/new/", step_page, {"form_class": ReportForm}, name="report-create"),

@@ -1,5 +1,6 @@
 """Fetching a dataset, and searching one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -10,8 +11,9 @@ from django.db.models.lookups import IContains
 from accounts.forms import StepForm
 from accounts.models import NAME_LENGTH
 from generation.fetching import fetched_before, request_fetch
-from generation.models import Dataset, DatasetRow
+from generation.models import Dataset, Generation, GenerationSet, Row
 from tacomet.profiles import BANDS, Profile
+from tacomet.quadruples import DIRECTION_OF
 from tacomet.releases import RELEASES, TERMS
 from worker.models import Job
 from worker.services import send
@@ -49,30 +51,39 @@ class RowSearch(forms.Form):
         required=False, choices=[("", "Any"), *((band.name, band.name) for band in BANDS)]
     )
 
-    def __init__(self, query: Any, profile: Profile) -> None:
+    def __init__(self, query: Any, profile: Profile | None = None) -> None:
         super().__init__(query, label_suffix="")
-        choices = [("", "Any"), *((name, f"{name} ({n:,})") for name, n in profile["relations"])]
-        self.fields["relation"] = forms.ChoiceField(required=False, choices=choices)
+        choices = [(name, name) for name in DIRECTION_OF]
+        if profile:
+            choices = [(name, f"{name} ({n:,})") for name, n in profile["relations"]]
+        self.fields["relation"] = forms.ChoiceField(required=False, choices=[("", "Any"), *choices])
         self.full_clean()
 
     def is_used(self) -> bool:
         return any(self.cleaned_data.values())
 
-    def narrow(self, rows: QuerySet[DatasetRow], language: str) -> QuerySet[DatasetRow]:
+    def narrow[R: Row](
+        self, rows: QuerySet[R], language: str, also_in: Sequence[GenerationSet] = ()
+    ) -> QuerySet[R]:
+        """A head is also kept if the text is in what `also_in` wrote for it."""
         given = self.cleaned_data
         if relation := given.get("relation"):
             rows = rows.filter(relation=relation)
         if band := next((band for band in BANDS if band.name == given.get("interval")), None):
             rows = rows.filter(seconds__gte=band.start, seconds__lt=band.end)
         if text := given.get("q"):
-            rows = _holding(rows, text, language)
+            holding = _holding(text, language)
+            if also_in:
+                others = Generation.objects.filter(holding, system__in=also_in)
+                holding |= Q(head__in=others.order_by().values("head"))
+            rows = rows.filter(holding)
         return rows
 
 
-def _holding(rows: QuerySet[DatasetRow], text: str, language: str) -> QuerySet[DatasetRow]:
+def _holding(text: str, language: str) -> Q:
     if language != "ja":
-        return rows.filter(Q(head__icontains=text) | Q(tail__icontains=text))
+        return Q(head__icontains=text) | Q(tail__icontains=text)
     # The rows or the search may be split into words.
     head, tail = (Replace(name, Value(" "), output_field=TextField()) for name in ("head", "tail"))
     joined = "".join(text.split())
-    return rows.filter(IContains(head, joined) | IContains(tail, joined))
+    return Q(IContains(head, joined)) | Q(IContains(tail, joined))

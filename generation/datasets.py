@@ -12,6 +12,7 @@ from typing import Any
 from django.db import transaction
 
 from accounts import stored
+from accounts.access import audit
 from accounts.models import Project
 from generation.models import Dataset, DatasetRow, Split, quadruples
 from generation.profiles import PROFILE, shared_heads
@@ -47,7 +48,8 @@ class ImportedData:
 
 
 def file_lineage(file: TableFile) -> dict[str, Any]:
-    return {"name": PurePath(file.name).name, "sha256": hashlib.sha256(file.data).hexdigest()}
+    facts = {"name": PurePath(file.name).name, "sha256": hashlib.sha256(file.data).hexdigest()}
+    return facts | ({"columns": dict(file.mapping)} if file.mapping else {})
 
 
 def language_of(rows: Sequence[Quadruple]) -> Language:
@@ -57,7 +59,7 @@ def language_of(rows: Sequence[Quadruple]) -> Language:
 def read_splits(file: TableFile, split: str | None = None) -> dict[str, SplitRows]:
     """A row's split is its own cell, else `split`, else what the file's name says, else train."""
     default = split or split_in_name(file.name) or "train"
-    if atomic := read_atomic(file, split, default):
+    if not file.mapping and (atomic := read_atomic(file, split, default)):
         return _atomic_splits(file, atomic)
     by_split: dict[str, list[Quadruple]] = defaultdict(list)
     first_is_marked: list[bool] = []
@@ -117,6 +119,7 @@ def store_splits(
             # Asked again under the lock, in case the same import has just run elsewhere.
             for split in _new_splits(dataset, splits, language or seems):
                 Split.objects.filter(pk=drafts[split].pk).update(dataset=dataset, published=True)
+                audit("dataset.split_added", dataset, split)
     warnings = [
         f"{name} already holds these rows as its {split} split, so nothing was added"
         for split in splits

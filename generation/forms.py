@@ -1,14 +1,21 @@
+from typing import Any
+
 from django import forms
 
 from accounts.forms import StepForm, name_field
+from accounts.models import Project
+from accounts.stored import free_name
 from generation import steps
-from generation.datasets import import_dataset
+from generation.datasets import import_dataset, read_splits
+from generation.mapping import QuadrupleFileForm
 from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.sources import resolve_model
 from generation.systems import import_generations
 from tacomet.languages import LANGUAGES
 from tacomet.options import EvaluateOptions, GenerateOptions, TrainOptions
-from tacomet.quadruple_files import SPLITS
+from tacomet.quadruple_files import SPLITS, read_generations
+from tacomet.quadruples import Quadruple
+from tacomet.tables import TableFile
 from worker.models import Job
 from worker.services import send
 
@@ -31,8 +38,8 @@ def dataset_field(split: str) -> forms.ModelChoiceField[Dataset]:
 
 class ModelNamingForm(StepForm):
     def suggestions(self) -> list[str]:
-        names = TrainedModel.objects.filter(project=self.project).values_list("name", flat=True)
-        return [*names, *_SUGGESTED_BASES]
+        models = TrainedModel.objects.filter(project=self.project, archived=False)
+        return [*models.values_list("name", flat=True), *_SUGGESTED_BASES]
 
 
 def model_field(initial: str = "") -> forms.CharField:
@@ -40,14 +47,13 @@ def model_field(initial: str = "") -> forms.CharField:
     return forms.CharField(initial=initial, help_text=_MODEL_HELP, widget=widget)
 
 
-class DatasetForm(StepForm):
+class DatasetForm(QuadrupleFileForm):
     title = "Import a dataset"
     introduction = (
         "TimeATOMIC, ATOMIC 2019, ATOMIC-2020 or the Japanese graph as released, or a JSONL, CSV, "
         "TSV or Excel table with the columns head, relation, time and tail."
     )
 
-    file = forms.FileField()
     name = name_field("To add the other split to a dataset, give that dataset's name.")
     split = forms.ChoiceField(
         choices=[("", "Tell from the file"), *((split, split) for split in SPLITS)],
@@ -55,6 +61,10 @@ class DatasetForm(StepForm):
         help_text="From the file: its split column, or else the word train or test in its name.",
     )
     language = _language_field()
+
+    def read(self, file: TableFile) -> dict[str, list[Quadruple]]:
+        splits = read_splits(file, self.cleaned_data.get("split") or None)
+        return {f"{name} row": part.rows for name, part in splits.items()}
 
     def start(self) -> Dataset:
         given = self.cleaned_data
@@ -94,6 +104,11 @@ class GenerateForm(ModelNamingForm):
     dataset = dataset_field("test")
     name = name_field("What to call this system in studies and reports.")
 
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(project, *args, **kwargs)
+        if (model := str(self.initial.get("model", ""))) and model.isprintable():
+            self.initial.setdefault("name", free_name(GenerationSet, project, model))
+
     def start(self) -> Job:
         given = self.cleaned_data
         model = resolve_model(self.project, given["model"])
@@ -101,14 +116,13 @@ class GenerateForm(ModelNamingForm):
         return send(steps.request_generation(given["dataset"], model, options, name=given["name"]))
 
 
-class GenerationsForm(StepForm):
+class GenerationsForm(QuadrupleFileForm):
     title = "Import generations"
     introduction = (
         "Any system's output, as a JSONL, CSV, TSV or Excel table with the columns head, relation, "
         "time and tail, where tail is what the system wrote."
     )
 
-    file = forms.FileField()
     name = name_field("What to call this system in studies and reports.")
     dataset = forms.ModelChoiceField(
         Dataset.objects.filter(splits__name="test"),
@@ -117,6 +131,9 @@ class GenerationsForm(StepForm):
         help_text="Its test split gives the references for GEN-REF. A study needs none.",
     )
     language = _language_field()
+
+    def read(self, file: TableFile) -> dict[str, list[Quadruple]]:
+        return {"generation": read_generations(file, lambda row, *_: row)}
 
     def start(self) -> GenerationSet:
         given = self.cleaned_data

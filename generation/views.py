@@ -1,7 +1,14 @@
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 
-from accounts.pages import in_project, one_in_project, page_of, page_of_search, table_download
+from accounts.pages import (
+    chosen_ids,
+    listed,
+    one_in_project,
+    page_of,
+    page_of_search,
+    table_download,
+)
 from generation import profiles
 from generation.dataset_forms import RowSearch
 from generation.datasets import dataset_table
@@ -9,12 +16,13 @@ from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.systems import generations_table
 from tacomet.profiles import LISTED
 from tacomet.quadruple_files import EXPORT_COLUMNS
+from tacomet.stats.automatic import by_row
 from worker import storage
-from worker.loss_curve import loss_curve
+from worker.loss_curve import loss_chart
 
 
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, in_project(Dataset).prefetch_related("splits"))
+    page = page_of(request, listed(request, Dataset).prefetch_related("splits"))
     return render(request, "generation/datasets.html", {"page": page})
 
 
@@ -48,29 +56,36 @@ def dataset_download(request: HttpRequest, pk: int, suffix: str) -> HttpResponse
 
 
 def model_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, in_project(TrainedModel).select_related("split__dataset"))
+    page = page_of(request, listed(request, TrainedModel).select_related("split__dataset"))
     return render(request, "generation/models.html", {"page": page})
 
 
 def model_page(request: HttpRequest, pk: int) -> HttpResponse:
     model = one_in_project(TrainedModel, pk)
     folder = storage.path_of(model.storage_key)
-    context = {"model": model, "folder": folder, "curve": loss_curve(model.job)}
+    context = {"model": model, "folder": folder, "chart": loss_chart([model.job])}
     return render(request, "generation/model.html", context)
 
 
 def system_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, in_project(GenerationSet).select_related("model", "split__dataset"))
+    page = page_of(
+        request, listed(request, GenerationSet).select_related("model", "split__dataset")
+    )
     return render(request, "generation/systems.html", {"page": page})
 
 
 def system_page(request: HttpRequest, pk: int) -> HttpResponse:
     system = one_in_project(GenerationSet, pk)
+    page = page_of(request, system.rows.all(), system.row_count)
+    if scored := system.evaluations.filter(pk__in=chosen_ids(request.GET, "scores")).first():
+        for row, own in zip(page, by_row(scored.scores)[page.start_index() - 1 :], strict=False):
+            vars(row)["scores"] = own.get("GEN-REF"), own.get("INNER")
     context = {
         "system": system,
         "estimates": system.estimates.defer("chances"),
         "evaluations": system.evaluations.defer("row_scores"),
-        "page": page_of(request, system.rows.all(), system.row_count),
+        "scored": scored,
+        "page": page,
     }
     return render(request, "generation/system.html", context)
 

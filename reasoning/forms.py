@@ -1,6 +1,5 @@
 from django import forms
 
-from accounts.forms import StepForm
 from accounts.models import NAME_LENGTH
 from generation.forms import ModelNamingForm, model_field
 from generation.sources import resolve_model
@@ -9,7 +8,7 @@ from reasoning.models import ActionTask
 from reasoning.steps import request_ranking
 from tacomet.action_prompts import RankOptions
 from tacomet.languages import LANGUAGES
-from tacomet.tables import TableFile, check_size
+from worker.file_forms import FileForm
 from worker.models import Job
 from worker.services import send
 
@@ -18,7 +17,7 @@ def optional_name(default: str) -> forms.CharField:
     return forms.CharField(max_length=NAME_LENGTH, required=False, help_text=default)
 
 
-class TaskForm(StepForm):
+class TaskForm(FileForm):
     title = "Import a ranking task"
     introduction = "Things that people say, each with the action that it calls for."
 
@@ -37,12 +36,10 @@ class TaskForm(StepForm):
 
     def start(self) -> ActionTask:
         given = self.cleaned_data
-        upload = given["actions"]
-        check_size(upload.name, upload.size)
         task = store_task(
             self.project,
             self.uploaded_table(),
-            TableFile(upload.name, upload.read()),
+            self.uploaded_table("actions"),
             name=given["name"],
             language=given["language"] or None,
         )

@@ -1,12 +1,19 @@
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
-from accounts.pages import download_name, in_project, one_in_project, page_of, table_download
+from accounts.pages import (
+    chosen_ids,
+    file_download,
+    in_project,
+    listed,
+    one_in_project,
+    page_of,
+    table_download,
+)
 from reasoning import comparing
 from reasoning.models import ActionTask, Placing, Ranking
 from reasoning.rankings import PLACING_COLUMNS, placings_table
@@ -15,8 +22,8 @@ from tacomet.ranking_panels import NO_TIME
 
 
 def ranking_list(request: HttpRequest) -> HttpResponse:
-    rankings = in_project(Ranking).select_related("task", "model").defer("task__actions")
-    context = {"page": page_of(request, rankings), "tasks": in_project(ActionTask)}
+    rankings = listed(request, Ranking).select_related("task", "model").defer("task__actions")
+    context = {"page": page_of(request, rankings), "tasks": listed(request, ActionTask)}
     return render(request, "reasoning/rankings.html", context)
 
 
@@ -68,13 +75,12 @@ def comparison_download(request: HttpRequest, suffix: str) -> HttpResponseBase:
         raise Http404 from None
     if f".{suffix}" not in comparing.SUFFIXES:
         raise Http404
-    content = BytesIO(comparing.render(rankings, f".{suffix}"))
-    name = download_name(f"{rankings[0].task} ranking", suffix)
-    return FileResponse(content, as_attachment=True, filename=name)
+    content = comparing.render(rankings, f".{suffix}")
+    return file_download(f"{rankings[0].task} ranking", suffix, content)
 
 
 def _chosen(request: HttpRequest) -> list[Ranking]:
-    ids = [pk for pk in request.GET.getlist("ranking") if pk.isdecimal() and len(pk) < 10]
+    ids = chosen_ids(request.GET, "ranking")
     rankings = list(in_project(Ranking).filter(pk__in=ids).order_by("id"))
     comparing.check_comparable(rankings)
     return rankings

@@ -9,7 +9,9 @@ _home = tempfile.mkdtemp(prefix="tacomet-test-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 for _name in ("DATABASE_URL", "REDIS_URL", "TACOMET_PUBLIC_URL", "TACOMET_CHECKPOINT_SECONDS"):
     os.environ.pop(_name, None)
-_SERVICES = ("AWS_", "PROLIFIC_", "OPENAI_", "DEEPL_", "TACOMET_LLM_")
+for _name in ("TACOMET_EMAIL_URL", "TACOMET_PROJECT", "TACOMET_URL", "TACOMET_TOKEN"):
+    os.environ.pop(_name, None)
+_SERVICES = ("AWS_", "PROLIFIC_", "OPENAI_", "DEEPL_", "TACOMET_LLM_", "TACOMET_WEBHOOK_")
 for _name in [name for name in os.environ if name.startswith(_SERVICES)]:
     del os.environ[_name]
 _NOWHERE = "http://127.0.0.1:9"
@@ -38,3 +40,7 @@ from config.settings import DATABASES  # noqa: E402
 
 if not ON_POSTGRES:  # a file, so that threads lock it as processes do
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+
+PASSWORD_HASHERS = [
+    "django.contrib.auth.hashers.MD5PasswordHasher"
+]  # the real one is slow on purpose

@@ -7,4 +7,5 @@ class WorkerConfig(AppConfig):
     name = "worker"
 
     def ready(self) -> None:
-        import_module("worker.snapshots")  # declares its kind of job
+        for module in ("snapshots", "delivering"):  # each declares a kind of job
+            import_module(f"worker.{module}")

@@ -1,13 +1,13 @@
 """Writing many rows in short transactions, under a parent that is hidden until it is published."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import batched, chain
 from typing import Any
 
-from django.db import DatabaseError, connection, transaction
-from django.db.models import Model
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from worker.transactions import turn_to_write
@@ -22,7 +22,10 @@ _ABANDONED_AFTER = timedelta(days=2)
 def hidden[M: Model](parent: M) -> Iterator[M]:
     """Save an unpublished parent, and remove it with its rows if the block fails."""
     unpublished = type(parent)._base_manager.filter(published=False)
-    unpublished.filter(created_at__lt=timezone.now() - _ABANDONED_AFTER).delete()  # after a kill
+    with suppress(IntegrityError):  # what another hidden thing holds on to goes at a later time
+        unpublished.filter(
+            created_at__lt=timezone.now() - _ABANDONED_AFTER
+        ).delete()  # after a kill
     parent.save()
     try:
         yield parent
@@ -62,3 +65,10 @@ def insert_rows(
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {table}")  # or the first queries are planned for no rows
+
+
+def delete_rows(rows: QuerySet[Any], between: Callable[[], None]) -> None:
+    while ids := list(rows.order_by().values_list("pk", flat=True)[:_ROWS_IN_A_TRANSACTION]):
+        with turn_to_write(), transaction.atomic():
+            rows.model._base_manager.filter(pk__in=ids).delete()
+        between()

@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -13,7 +14,7 @@ from filelock import FileLock
 from kombu.exceptions import OperationalError
 
 from tacomet.errors import TacometError
-from worker import running, services
+from worker import presence, running, services
 from worker.kinds import due_jobs
 from worker.models import Job
 from worker.stopping import on_stop_signal
@@ -101,9 +102,13 @@ def _exit() -> NoReturn:
 
 
 def _sweep(queues: Sequence[str]) -> None:
+    next_report = 0.0
     while not _stopping.wait(_SWEEP_SECONDS):
         try:
             close_old_connections()
+            if time.monotonic() >= next_report:
+                presence.report(queues)
+                next_report = time.monotonic() + presence.REPORTS_EVERY.total_seconds()
             for job in (*services.recover_lost_jobs(), *due_jobs(queues)):
                 services.send(job)
             if not _busy.locked():

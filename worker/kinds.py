@@ -19,12 +19,14 @@ class JobKind:
     job done, so a job publishes exactly once however often it is started.
 
     `due`, also a dotted path, is asked every few seconds for the jobs of this kind to run now.
+    Nobody is told when a `quiet` job is done, only when it fails.
     """
 
     name: str
     function: str
     queue: Job.Queue
     due: str = ""
+    quiet: bool = False
 
     def __post_init__(self) -> None:
         _KINDS[self.name] = self

@@ -120,3 +120,76 @@ class Snapshot(models.Model):
 
     def __str__(self) -> str:
         return f"snapshot of {self.taken_at}"
+
+
+class Worker(models.Model):
+    """A process that takes jobs from queues, as it last reported itself."""
+
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    queues: models.JSONField[list[str]] = models.JSONField()
+    devices: models.JSONField[list[str]] = models.JSONField()
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["host", "pid"]
+        constraints = [models.UniqueConstraint(fields=["host", "pid"], name="one_row_a_worker")]
+
+    def __str__(self) -> str:
+        return f"{self.host}, process {self.pid}"
+
+
+class Upload(models.Model):
+    """A file that was sent to a page or the API. It expires unless another row holds on to it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    storage_key = models.CharField(max_length=100)
+    used_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Hook(models.Model):
+    """A project's choice of one of the webhooks that the server's settings name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="hooked_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Notice(models.Model):
+    """Something that one recipient is to be told, once."""
+
+    class Way(models.TextChoices):
+        EMAIL = "email"
+        WEBHOOK = "webhook"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=100)  # equal for notices of the same occurrence
+    way = models.CharField(max_length=10, choices=Way)
+    recipient = models.CharField(max_length=254)  # an email address, or a webhook's name
+    event = models.CharField(max_length=30)
+    text = models.TextField()
+    page = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+    due_at = models.DateTimeField(null=True, db_index=True)  # None once sent or given up
+    tries = models.PositiveSmallIntegerField(default=0)
+    problem = models.TextField(blank=True)  # of the last try
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "key", "way", "recipient"], name="told_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.text

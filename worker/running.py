@@ -15,9 +15,10 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from accounts.access import acting
 from tacomet.errors import InputError, TacometError
 from tacomet.progress import Interrupted
-from worker import services, storage
+from worker import notices, services, storage
 from worker.heartbeat import Cancelled, ClaimLost, Heartbeat
 from worker.kinds import kind_named
 from worker.models import Job
@@ -87,6 +88,7 @@ def run_to_end(
             return job
 
 
+@acting(None)  # in the foreground too, what a job does is not a person's doing
 def attempt(job_id: int, stopping: threading.Event, *, in_worker: bool) -> None:
     """Claim the job and run it. One that is not waiting is left alone, so repeats are harmless."""
     job = _claim(job_id)
@@ -143,5 +145,7 @@ def _end(run: Run, state: Job.State, message: str, **fields: Any) -> None:
     run.claimed_row().update(state=state, finished_at=finished_at, seconds_left=None, **fields)
     if message:
         run.log(message)
+    if state in (Job.State.DONE, Job.State.FAILED):
+        notices.job_ended(job, state)
     if state in (Job.State.DONE, Job.State.CANCELLED):
         transaction.on_commit(lambda: storage.discard_scratch(job.pk))

@@ -12,11 +12,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from accounts.access import audit
 from accounts.models import Project
 from accounts.stored import lock_names
 from tacomet.errors import InputError
 from tacomet.hashing import hash_value
-from worker import storage
+from worker import notices, storage
 from worker.kinds import JobKind
 from worker.models import Job
 
@@ -48,6 +49,8 @@ def request_job(
         return resume(job) if job.is_resumable else job
     if routine:
         Job.objects.filter(project=project, key=key, state=Job.State.DONE).delete()
+    elif kind.queue != Job.Queue.INTERACTIVE:
+        audit("job.started", project, name=title)
     return Job.objects.create(
         project=project,
         kind=kind.name,
@@ -92,6 +95,7 @@ def resume(job: Job) -> Job:
     job.error, job.input_at_fault = "", False
     job.finished_at, job.sent_at = None, timezone.now()
     job.save()
+    audit("job.resumed", job.project, name=job.title)
     return job
 
 
@@ -105,6 +109,7 @@ def cancel(job: Job) -> None:
     if job.state != Job.State.RUNNING:
         _end_cancelled(job)
     job.save()
+    audit("job.cancelled", job.project, name=job.title)
     for step in job.steps.select_for_update().exclude(state=Job.State.DONE):
         cancel(step)
 
@@ -146,6 +151,7 @@ def _recover(seen: Job) -> Job | None:
         job.error = (
             f"Its process was lost {job.times_lost} times. The machine may be out of memory."
         )
+        notices.job_ended(job, job.state)
     else:
         job.state = Job.State.QUEUED
     job.save()
@@ -158,3 +164,8 @@ def resend_waiting_jobs(queues: Collection[str]) -> None:
     overdue = Q(sent_at__lt=timezone.now() - DELIVERED_WITHIN) | Q(sent_at=None)
     for job in Job.objects.filter(overdue, state=Job.State.QUEUED, queue__in=queues).order_by("id"):
         send(job)
+
+
+def describe(job: Job) -> dict[str, Any]:
+    fields = ("title", "kind", "state", "phase", "done", "total", "seconds_left", "result", "error")
+    return {"job": job.pk} | {name: getattr(job, name) for name in fields}

@@ -20,7 +20,7 @@ from worker.services import request_job, send
 if TYPE_CHECKING:
     from worker.running import Publish, Run
 
-REFRESH = JobKind("refresh", "worker.snapshots.refresh_job", Job.Queue.DEFAULT)
+REFRESH = JobKind("refresh", "worker.snapshots.refresh_job", Job.Queue.DEFAULT, quiet=True)
 
 # In rows read. With nothing older to show, a page is worth a few seconds' wait.
 ROWS_UNNOTICED, ROWS_WORTH_WAITING_FOR = 10_000, 100_000

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from accounts.access import audit
 from annotation.campaigns import places
-from annotation.campaigns.books import campaign_of, open_books, paying_campaign
+from annotation.campaigns.books import campaign_of, check_may_pay, open_books, paying_campaign
 from annotation.campaigns.launching import check_affordable, set_task
 from annotation.campaigns.quoting import Quote
 from annotation.campaigns.saving_quotes import quote_with_savings
@@ -16,7 +17,7 @@ from tacomet.money import cents, money
 
 
 def change_cap(study: Study, cap: Decimal | None, most_places: int | None = None) -> None:
-    paying_campaign(study)
+    check_may_pay(paying_campaign(study))
     with open_books(study) as books:
         campaign = books.campaign
         if cap:
@@ -28,9 +29,11 @@ def change_cap(study: Study, cap: Decimal | None, most_places: int | None = None
                 raise InputError(f"{used} is paid or promised already, so the cap cannot be less.")
             campaign.cap = cents(cap)
             study.events.create(kind="amendment", text=f"The cap went from {was} to {now}.")
+            audit("money.cap_set", study, f"From {was} to {now}.")
         if most_places:
             change = f"from {campaign.most_places:,} to {most_places:,}"
             study.events.create(kind="amendment", text=f"The most tasks to buy went {change}.")
+            audit("money.most_places_set", study, f"It went {change}.")
             campaign.most_places = most_places
         campaign.save(update_fields=["cap", "most_places"])
         books.wake()
@@ -73,6 +76,7 @@ def launch_rest(sequel: Sequel, cap: Decimal | None, *, confirmed: bool = False)
     study, quoted = sequel.study, sequel.quote
     with open_books(study) as books:
         campaign = books.campaign
+        check_may_pay(campaign)
         if books.state == Study.State.CLOSED:
             raise InputError(f"{study.name} is closed.")
         if not study.items.filter(role=Item.Role.LATER).update(role=Item.Role.ASKED):
@@ -97,4 +101,5 @@ def launch_rest(sequel: Sequel, cap: Decimal | None, *, confirmed: bool = False)
                 f"{money(campaign.cap, campaign.currency)}."
             )
         study.events.create(kind="amendment", text=text)
+        audit("study.continued", study, text)
         books.wake()

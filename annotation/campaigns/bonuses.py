@@ -8,8 +8,9 @@ from typing import Literal, get_args
 from django.db.models import Count, Q
 from django.utils import timezone
 
+from accounts.access import audit
 from annotation.annotators import platform_ids
-from annotation.campaigns.books import Books, OverCap, open_books, paying_campaign
+from annotation.campaigns.books import Books, OverCap, check_may_pay, open_books, paying_campaign
 from annotation.campaigns.contact import CALLS_AT_ONCE, Contact
 from annotation.channels import marketplace as m
 from annotation.models import Annotator, Assignment, Bonus, LedgerEntry, Study
@@ -48,7 +49,7 @@ def owe(
 
 def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
     """By the researcher's choice, so it is also the way to pay for work that cannot be approved."""
-    paying_campaign(study)
+    check_may_pay(paying_campaign(study))
     reason = " ".join(reason.split())
     if not 0 < len(reason) <= _LONGEST_REASON or not reason.isprintable():
         raise InputError(f"reason: say why, in at most {_LONGEST_REASON} characters")
@@ -63,6 +64,7 @@ def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
         if task is None:
             raise InputError(f"{annotator} has no task to add a bonus to.")
         owe(books, task, amount, reason, needs_approval=False)
+        audit("money.bonus", study, f"{money(amount, books.campaign.currency)} to {annotator}.")
         for lost in tasks.filter(Assignment.UNCONFIRMED).exclude(problem=PAID_BY_BONUS):
             if (amount := amount - lost.posting.reward) >= 0:
                 lost.problem = PAID_BY_BONUS  # if it is handed in after all, it waits for review
@@ -72,7 +74,7 @@ def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
 
 def settle(study: Study, bonus_id: int, how: Settlement) -> None:
     """The researcher's word on a flagged bonus, after looking at the marketplace's own site."""
-    paying_campaign(study)
+    check_may_pay(paying_campaign(study))
     with open_books(study) as books:
         bonus = books.campaign.bonuses.filter(pk=bonus_id, state=State.FLAGGED).first()
         if bonus is None:
@@ -82,6 +84,7 @@ def settle(study: Study, bonus_id: int, how: Settlement) -> None:
         else:
             _close(books, bonus, paid=how == "paid")
         study.events.create(kind="bonus", text=f"{bonus} was settled by hand: {how}")
+        audit("money.bonus_settled", study, f"{bonus}: {how}.")
         books.wake()
 
 

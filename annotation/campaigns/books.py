@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from django.db.models import Count
 from django.utils import timezone
 
+from accounts.access import require
+from accounts.models import Role
 from annotation.channels import marketplace_named
 from annotation.counting import Tally
 from annotation.locking import locked
@@ -200,3 +202,9 @@ def paying_campaign(study: Study) -> Campaign:
         hint = f" Did you mean {copy.name}?" if copy else ""
         raise InputError(f"{study.name} is not on a marketplace.{hint}")
     return campaign
+
+
+def check_may_pay(campaign: Campaign) -> None:
+    """Practice and sandboxes cost nothing, so they are open to researchers."""
+    if campaign.pays and campaign.environment == "live":
+        require(Role.OWNER, campaign.study.project, "launch paid work or pay for it")

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
+from accounts.access import audit
 from annotation import evidence
 from annotation.annotators import platform_ids
-from annotation.campaigns.books import Books, open_books, paying_campaign
+from annotation.campaigns.books import Books, check_may_pay, open_books, paying_campaign
 from annotation.campaigns.contact import Contact
 from annotation.campaigns.submissions import update
 from annotation.channels import marketplace_named
 from annotation.channels.marketplace import ChannelError, Marketplace, Refused, Submission
 from annotation.exclusions import exclude_by_rule
 from annotation.models import Annotator, Assignment, LedgerEntry, Study
-from tacomet.errors import InputError
+from tacomet.errors import InputError, counted
 
 State = Assignment.State
 Decision = Assignment.Decision
@@ -43,7 +44,7 @@ def screen(study: Study) -> None:
 
 def approve(study: Study, tasks: QuerySet[Assignment]) -> int:
     """Work that the marketplace has not confirmed needs a place of its own under the cap."""
-    paying_campaign(study)
+    check_may_pay(paying_campaign(study))
     with open_books(study) as books:
         chosen = _undecided(tasks)
         for assignment in chosen:
@@ -52,11 +53,12 @@ def approve(study: Study, tasks: QuerySet[Assignment]) -> int:
                 books.promise(LedgerEntry.Kind.PLACES, posting.cost, assignment)
                 posting.promised += posting.cost
             _decide(books, assignment, Decision.APPROVE)
+        _audit("money.approved", study, chosen)
         return len(chosen)
 
 
 def reject(study: Study, tasks: QuerySet[Assignment], message: str) -> int:
-    paying_campaign(study)
+    check_may_pay(paying_campaign(study))
     message = " ".join(message.split())
     if not SHORTEST_MESSAGE <= len(message) <= LONGEST_MESSAGE or not message.isprintable():
         raise InputError(
@@ -70,7 +72,14 @@ def reject(study: Study, tasks: QuerySet[Assignment], message: str) -> int:
                 raise InputError(f"{assignment} was never submitted, so it cannot be rejected.")
             assignment.ground, assignment.message = _ground(study, assignment), message
             _decide(books, assignment, Decision.REJECT)
+        _audit("money.rejected", study, chosen)
         return len(chosen)
+
+
+def _audit(action: str, study: Study, tasks: list[Assignment]) -> None:
+    if names := list(dict.fromkeys(task.annotator.pseudonym for task in tasks)):
+        whose = names[0] if len(names) == 1 else counted(len(names), "annotator")
+        audit(action, study, f"{counted(len(tasks), 'task')} of {whose}.")
 
 
 def _undecided(tasks: QuerySet[Assignment]) -> list[Assignment]:

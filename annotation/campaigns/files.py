@@ -10,6 +10,7 @@ from typing import IO
 from django.db.models import F
 from django.utils import timezone
 
+from accounts.access import audit
 from annotation import checks
 from annotation.campaigns import places, yahoo_rows
 from annotation.campaigns.books import Books, campaign_of, open_books
@@ -84,6 +85,7 @@ def export_tasks(
             yahoo.write_tasks(file, list(_yahoo_questions(study, postings, warnings)), template)
         else:
             mturk.write_tasks(file, list(_mturk_rows(study, postings)))
+        audit("study.tasks_exported", study, counted(len(postings), "task"))
     return Exported(len(postings), postings[0].places, warnings)
 
 
@@ -172,6 +174,7 @@ def import_results(
         with open_books(study) as books:
             postings = books.postings(pks[at : at + _POSTINGS_IN_A_TRANSACTION])
             take(books, [(posting, list(by_posting[posting.pk].values())) for posting in postings])
+    audit("study.results_imported", study, file.name)
     screen(study)
     after = _counts(study)
     result.new, result.answers, unread, surplus = (

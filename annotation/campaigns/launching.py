@@ -10,9 +10,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import stored
+from accounts.access import audit
 from annotation import carrying, checks, lifecycle
 from annotation.building import copy_of
 from annotation.campaigns import places, yahoo_rows
+from annotation.campaigns.books import check_may_pay
 from annotation.campaigns.eligibility import eligibility_of, studies_to_exclude
 from annotation.campaigns.offers import offers
 from annotation.campaigns.page_size import largest_page
@@ -179,6 +181,7 @@ def check_affordable(campaign: Campaign, quoted: Quote) -> None:
 
 def check_ready(proposal: Proposal) -> None:
     campaign, quoted = proposal.campaign, proposal.quote
+    check_may_pay(campaign)
     if quoted is None:
         return
     if campaign.environment == "live" and not campaign.terms.cap:
@@ -215,6 +218,7 @@ def launch(proposal: Proposal, *, confirmed: bool = False) -> Study:
             summary = "; ".join(f"{name}: {text}" for name, text in proposal.quote.lines()[:8])
             cap = money(campaign.cap, campaign.currency)
             study.events.create(kind="launch", text=f"{summary}; Cap: {cap}")
+            audit("money.cap_set", study, f"{cap}, {campaign.environment}.")
     return study
 
 

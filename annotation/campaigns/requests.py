@@ -12,6 +12,7 @@ SYNC = JobKind(
     "annotation.campaigns.syncing.sync_job",
     Job.Queue.DEFAULT,
     due="annotation.campaigns.syncing.due_syncs",
+    quiet=True,
 )
 
 

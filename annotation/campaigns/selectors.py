@@ -6,8 +6,9 @@ from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
 
+from annotation.annotators import names_on_platforms
 from annotation.campaigns.wages import real_hourly
-from annotation.models import Assignment, Bonus, Campaign, Item, Person, Posting, Study
+from annotation.models import Assignment, Bonus, Campaign, Item, Posting, Study
 from tacomet.errors import counted
 from tacomet.money import as_decimal
 from tacomet.tables import Cell
@@ -74,9 +75,24 @@ def needs_attention(facts: dict[str, Any]) -> list[str]:
     return lines
 
 
+def reconciliation_of(campaign: Campaign) -> dict[str, list[dict[str, str]]]:
+    """As of the latest one. Empty before the first."""
+    return {
+        part: [
+            line | {side: str(as_decimal(line[side])) for side in ("ours", "theirs")}
+            for line in campaign.reconciliation.get(part, ())
+        ]
+        for part in ("totals", "differences")
+    }
+
+
 def ledger_table(campaign: Campaign, *, platform_ids: bool = False) -> Iterator[tuple[Cell, ...]]:
-    people = Person.objects.filter(pseudonym__in=campaign.study.annotators.values("pseudonym"))
-    names = dict(people.values_list("pseudonym", "platform_id")) if platform_ids else {}
+    study = campaign.study
+    names = names_on_platforms(study, study.annotators.all()) if platform_ids else {}
+    return _ledger_rows(campaign, names)
+
+
+def _ledger_rows(campaign: Campaign, names: dict[str, str]) -> Iterator[tuple[Cell, ...]]:
     rows = campaign.ledger.values_list(
         *("id", "at", "kind", "assignment__annotator__pseudonym", "assignment"),
         *("promised", "amount", "fee"),

@@ -5,8 +5,9 @@ from statistics import median
 
 from django.db.models import F, Q, QuerySet, Sum
 
+from accounts.access import audit
 from annotation.campaigns.bonuses import owe
-from annotation.campaigns.books import open_books, paying_campaign
+from annotation.campaigns.books import check_may_pay, open_books, paying_campaign
 from annotation.models import Assignment, Bonus, Study
 from annotation.wording import interface_words
 from tacomet.errors import InputError
@@ -63,6 +64,7 @@ def plan_top_up(study: Study, hourly: int) -> TopUp:
 
 def top_up(study: Study, hourly: int, *, most_cost: int | None = None) -> TopUp:
     """For all or none. A task's top-up is sent once that task is approved."""
+    check_may_pay(paying_campaign(study))
     with open_books(study) as books:
         planned, campaign = plan_top_up(study, hourly), books.campaign
         if most_cost is not None and planned.cost > most_cost:
@@ -78,5 +80,6 @@ def top_up(study: Study, hourly: int, *, most_cost: int | None = None) -> TopUp:
         if tasks:
             text = f"Pay for {len(tasks):,} tasks was topped up to {wage} an hour."
             study.events.create(kind="amendment", text=text)
+            audit("money.topped_up", study, text)
             books.wake()
         return planned

@@ -36,6 +36,10 @@ class Study(Stored):
     class Meta(Stored.Meta):
         verbose_name_plural = "studies"
 
+    def reason_to_stay_listed(self) -> str:
+        is_running = self.state in (self.State.OPEN, self.State.PAUSED)
+        return f"{self.name} is {self.state}. Close it first." if is_running else ""
+
     @property
     def simulated(self) -> bool:
         return self.rehearsal_of_id is not None

@@ -1,21 +1,24 @@
 from typing import Any
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from accounts.pages import act, in_project, one_in_project, page_of, table_download
+from accounts.pages import act, listed, one_in_project, page_of, table_download
 from annotation import lifecycle
+from annotation.alerts import cap_warning
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign, needs_attention
 from annotation.evidence import TURNED_AWAY
-from annotation.models import Item, Study
+from annotation.models import Study
 from annotation.presenting import examples_of, item_texts, item_view, page_facts
+from annotation.progress import seconds_left
 from annotation.questions import asked_in_words, task_of
 from annotation.rehearsal import request_rehearsal
 from annotation.savings import savings_in_words, savings_of
-from annotation.selectors import answer_columns, answers_table, status_of
+from annotation.selectors import answer_columns, answer_sums, answers_table, status_of
+from annotation.table_studies import systems_in_table
 from tacomet.money import cents
 from worker.services import send
 
@@ -23,14 +26,8 @@ _LATEST_EVENTS = 100
 
 
 def study_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, in_project(Study).select_related("campaign").order_by("-id"))
-    # Not a join, which would sort every item together with its study's whole plan.
-    items = Item.objects.filter(study__in=[study.pk for study in page]).order_by()
-    wanted = Sum("quota", filter=~Q(role=Item.Role.CARRIED), default=0)
-    sums = {
-        pk: rest
-        for pk, *rest in items.values_list("study").annotate(given=Sum("counted"), wanted=wanted)
-    }
+    page = page_of(request, listed(request, Study).select_related("campaign").order_by("-id"))
+    sums = answer_sums(page)
     rows = [(study, *sums[study.pk]) for study in page]
     return render(request, "annotation/studies.html", {"page": page, "rows": rows})
 
@@ -40,15 +37,15 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     systems = study.original.systems.order_by("id")
     other_tasks = Study.objects.filter(systems__in=systems).exclude(task=study.task).distinct()
     refusals = study.events.filter(kind=TURNED_AWAY).order_by("text")
-    task = task_of(study)
-    sides = study.original.table_rows.order_by().values_list("system", "rival").distinct()
+    task, status = task_of(study), status_of(study)
     context: dict[str, Any] = page_facts(study) | {
         "examples": examples_of(study),
         "asked": asked_in_words(study),
         "q": item_view(task, item_texts(task, study.items.get(number=1).content)),
-        "table_systems": sorted({name for pair in sides for name in pair if name}),
+        "table_systems": systems_in_table(study),
         "siblings": [study, *other_tasks],
-        "status": status_of(study),
+        "status": status,
+        "seconds_left": seconds_left(study, status),
         "savings": savings_in_words(savings_of(study)),
         "systems": systems,
         "events": study.events.exclude(kind=TURNED_AWAY)[:_LATEST_EVENTS],
@@ -60,6 +57,8 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
         hourly = cents(facts["hourly"]) if facts.get("hourly") else None
         context |= {"campaign": campaign, "facts": facts, "hourly": hourly}
         context["attention"] = needs_attention(facts)
+        if not status.complete and (warning := cap_warning(study)):
+            context["attention"].append(f"{warning}.")
     return render(request, "annotation/study.html", context)
 
 

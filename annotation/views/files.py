@@ -13,14 +13,13 @@ from annotation.campaigns import files
 from annotation.models import Study
 from tacomet.batches.yahoo import ResultColumns
 from tacomet.errors import InputError, counted
-from tacomet.tables import TableFile, check_size
+from tacomet.tables import TableFile
+from worker.uploads import table_in
 
 
 def _uploaded(request: HttpRequest, name: str) -> TableFile | None:
-    if not isinstance(upload := request.FILES.get(name), UploadedFile):
-        return None
-    check_size(str(upload.name), upload.size or 0)
-    return TableFile(str(upload.name), upload.read())
+    sent = request.FILES.get(name)
+    return table_in(sent) if isinstance(sent, UploadedFile) else None
 
 
 @require_POST

@@ -7,10 +7,14 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from accounts.pages import act, in_project, one_in_project, page_of, show_errors, table_download
-from annotation.campaigns import amending, bonuses, wages
+from accounts.access import require
+from accounts.models import Role
+from accounts.pages import act, one_in_project, page_of, show_errors, table_download
+from annotation import review
+from annotation.campaigns import amending, bonuses, decisions, wages
 from annotation.campaigns.requests import request_sync
 from annotation.campaigns.selectors import LEDGER_COLUMNS, ledger_table
 from annotation.channels import MARKETPLACES
@@ -24,6 +28,7 @@ from worker.services import send
 
 def launch_page(request: HttpRequest, pk: int) -> HttpResponse:
     study = one_in_project(Study, pk)
+    require(Role.RESEARCHER, study.project, "launch a study")
     form = LaunchForm(study, request.POST or None, request.FILES or None)
     if form.is_valid():
         try:
@@ -35,8 +40,7 @@ def launch_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _campaign(pk: int) -> Campaign:
-    studies = in_project(Study).filter(pk=pk)
-    return get_object_or_404(Campaign, study__in=studies, channel__in=MARKETPLACES)
+    return get_object_or_404(Campaign, study=one_in_project(Study, pk), channel__in=MARKETPLACES)
 
 
 def money_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -103,7 +107,17 @@ def money_action(request: HttpRequest, pk: int, action: str) -> HttpResponse:
             raise Http404
         bonuses.settle(study, number("bonus") or 0, how)
 
+    def approve() -> str:
+        tasks = list(review.waiting_tasks(study, []).values_list("pk", flat=True))
+        if len(tasks) != number("seen"):
+            messages.error(request, "More work has arrived, so nothing was approved. Look again.")
+        else:
+            chosen = decisions.approve(study, study.assignments.filter(pk__in=tasks))
+            messages.success(request, f"{counted(chosen, 'task')} will be approved in a moment.")
+        return reverse("review", args=[pk])
+
     actions: dict[str, Callable[[], Any]] = {
+        "approve": approve,
         "sync": lambda: send(request_sync(study, "now")),
         "reconcile": lambda: send(request_sync(study, "reconcile")),
         "cap": lambda: amending.change_cap(study, _typed(request, "cap"), number("most_places")),

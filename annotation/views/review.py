@@ -32,6 +32,7 @@ def review_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "study": study,
         "snapshot": flags,
+        "waiting": review.waiting_tasks(study, []).count() if study.on_marketplace else 0,
         "page": Paginator(cases, _CASES_ON_A_PAGE).get_page(request.GET.get("page")),
         "reported": review.reported_items(study),
         "comments": comments[:_LATEST_COMMENTS],

@@ -16,6 +16,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _COMMANDS = {
     "serve": ("serving", "Start the dashboard, the task pages and the workers."),
     "sign-in": ("serving", "Print a new one-time sign-in link."),
+    "token": ("serving", "Make a token for the API and the Python client."),
     "worker": ("serving", "Run queued jobs."),
     "practice": ("practice", "Run the practice marketplaces, with faults if you like."),
     "run": ("results", "Run an experiment file, skipping what is done."),

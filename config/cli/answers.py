@@ -7,6 +7,7 @@ import click
 from config.cli.answer_options import KINDS, by_question, names_in, read_kind, refuse_to_replace
 from config.cli.output import FILE, Said, one_line, prints, text_table
 from tacomet.answer_files.against_truth import Rule, correlate_files, replay_files
+from tacomet.answer_files.facts import correlation_facts, label_facts, replay_facts
 from tacomet.answer_files.item_rows import ItemColumns
 from tacomet.answer_files.judging import judgements_in
 from tacomet.answer_files.labels import Label, Method, aggregate_file
@@ -50,9 +51,9 @@ def aggregate(
     outcome = aggregate_file(
         TableFile.at(file), method, question=question, levels=names_in(levels), seconds=seconds
     )
-    labels, annotators = outcome.result
-    ties = sum(label is None for label in labels.values())
-    text = f"{counted(len(labels), 'item')}, {ties:,} tied."
+    facts = label_facts(outcome)
+    labels = facts["labels"]
+    text = f"{counted(len(labels), 'item')}, {facts['tied']:,} tied."
     if out:
         text += f" {_saved(out, labels, outcome.simulated)}"
     elif not click.get_current_context().params["as_json"]:
@@ -61,9 +62,6 @@ def aggregate(
             for item, label in labels.items()
         )
         text = f"{text_table(('item', 'label'), shown)}\n{text}"
-    facts: dict[str, Any] = {"labels": labels, "tied": ties, "simulated": outcome.simulated}
-    if annotators:
-        facts["annotators"] = annotators
     return Said(facts, _SIMULATED * outcome.simulated + text, outcome.warnings)
 
 
@@ -99,8 +97,7 @@ def replay(
     outcome = replay_files(
         TableFile.at(file), TableFile.at(truth), rule=rule, most=most, question=question
     )
-    found = outcome.result
-    ties = sum(label is None for label in found.labels.values())
+    found, facts = outcome.result, replay_facts(outcome, rule)
     usual = f"{found.majority_answers_per_item:.2f}"
     rows = (
         (f"{rule} rule", f"{found.accuracy:.3f}", f"{found.answers_per_item:.2f}"),
@@ -109,11 +106,10 @@ def replay(
     )
     text = text_table(("", "accuracy", "answers an item"), rows, labels=1)
     text += f"\n{counted(found.n, 'item')} scored."
-    if ties:
+    if ties := facts["tied"]:
         text += f" The rule left {ties:,} tied, which counts as wrong; majorities draw lots."
     if out:
         text += f" {_saved(out, found.labels, outcome.simulated)}"
-    facts = found._asdict() | {"rule": rule, "tied": ties, "simulated": outcome.simulated}
     return Said(facts, _SIMULATED * outcome.simulated + text, outcome.warnings)
 
 
@@ -189,12 +185,8 @@ def correlate(file: Path, truth: Path, question: str | None) -> Said:
         f"{name:<13}" + (f"n/a: {figure.reason}" if figure.value is None else f"{figure.value:.4f}")
         for name, figure in figures.items()
     ]
-    facts = {"n": n} | {name: figure.value for name, figure in figures.items()}
-    reasons = {name: figure.reason for name, figure in figures.items() if figure.value is None}
     text = _SIMULATED * outcome.simulated + "\n".join([f"{'n':<13}{n:,}", *lines])
-    return Said(
-        facts | {"undefined": reasons, "simulated": outcome.simulated}, text, outcome.warnings
-    )
+    return Said(correlation_facts(outcome), text, outcome.warnings)
 
 
 @answers.command()

@@ -1,12 +1,15 @@
 """What the commands that use the store have in common."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
 import click
 
-from accounts.stored import default_project
+from accounts.access import Actor, acting
+from accounts.sign_in import FIRST_USER
+from accounts.stored import default_project, project_named
 from config.cli.output import Decorator, Said, prints
 from config.startup import migrate
 from tacomet.options import Options, Setting
@@ -14,6 +17,7 @@ from tacomet.options import Options, Setting
 queue_option = click.option(
     "--queue", is_flag=True, help="Leave the job to a worker, and return at once."
 )
+user_option = click.option("--user", default=FIRST_USER, help="An invited user's email address.")
 platform_ids_option = click.option(
     "--platform-ids", is_flag=True, help="Name people by their marketplace's ids, not pseudonyms."
 )
@@ -26,7 +30,10 @@ def in_store(command: Callable[..., Said]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: Any) -> Said:
         migrate()
-        return command(default_project(), **arguments)
+        named = os.environ.get("TACOMET_PROJECT")
+        project = project_named(named) if named else default_project()
+        with acting(Actor(FIRST_USER, "command line", project=project, is_local=True)):
+            return command(project, **arguments)
 
     return run
 

@@ -1,5 +1,3 @@
-from typing import Any
-
 import click
 
 from accounts.models import Project
@@ -21,11 +19,6 @@ def _find(project: Project, number: int) -> Job:
     raise InputError(f"There is no job {number}. `tacomet job list` shows them.")
 
 
-def _facts(found: Job) -> dict[str, Any]:
-    fields = ("title", "kind", "state", "phase", "done", "total", "seconds_left", "result", "error")
-    return {"job": found.pk} | {name: getattr(found, name) for name in fields}
-
-
 def _progress(found: Job) -> str:
     return f"{found.phase}: {found.done:,} of {found.total:,}" if found.total else ""
 
@@ -43,7 +36,8 @@ def list_jobs(project: Project) -> Said:
     jobs = Job.objects.filter(project=project)[:_LISTED]
     rows = [(found.pk, found.title, found.state, _progress(found)) for found in jobs]
     return Said(
-        {"jobs": list(map(_facts, jobs))}, text_table(("job", "title", "state", "progress"), rows)
+        {"jobs": list(map(services.describe, jobs))},
+        text_table(("job", "title", "state", "progress"), rows),
     )
 
 
@@ -55,7 +49,7 @@ def show(project: Project, number: int) -> Said:
     found = _find(project, number)
     log = [f"{line.at:%Y-%m-%d %H:%M:%S}  {line.text}" for line in found.log.all()]
     lines = [f"Job {number}, {found.title}: {found.state}", _progress(found), *log, found.error]
-    return Said(_facts(found) | {"log": log}, "\n".join(filter(None, lines)))
+    return Said(services.describe(found) | {"log": log}, "\n".join(filter(None, lines)))
 
 
 @job.command()
@@ -66,7 +60,7 @@ def cancel(project: Project, number: int) -> Said:
     services.cancel(_find(project, number))
     found = _find(project, number)
     state = "will stop in a moment" if found.is_active else "is cancelled"
-    return Said(_facts(found), f"Job {number} {state}.")
+    return Said(services.describe(found), f"Job {number} {state}.")
 
 
 @job.command()

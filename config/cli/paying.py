@@ -11,8 +11,8 @@ from annotation import exclusions, review
 from annotation.campaigns import amending, bonuses, decisions, wages
 from annotation.campaigns.books import paying_campaign
 from annotation.campaigns.requests import request_sync
-from annotation.campaigns.selectors import LEDGER_COLUMNS, ledger_table
-from annotation.models import Assignment, Bonus, Note, Study
+from annotation.campaigns.selectors import LEDGER_COLUMNS, ledger_table, reconciliation_of
+from annotation.models import Assignment, Study
 from config.cli.common import in_store, platform_ids_option, queue_option
 from config.cli.following import run_job
 from config.cli.output import FILE, Said, one_line, text_table
@@ -47,40 +47,29 @@ def sync(project: Project, name: str, everything: bool, queue: bool) -> Said:
 def review_(project: Project, name: str) -> Said:
     """List flags, undecided work, reported items and comments. The dashboard shows the answers."""
     study = find(Study, project, name)
-    cases, reported = review.cases(study), review.reported_items(study)
-    flagged = Bonus.objects.filter(campaign__study=study, state=Bonus.State.FLAGGED)
-    comments = study.notes.filter(kind=Note.Kind.COMMENT).values_list(
-        "annotator__pseudonym", "text"
-    )
+    facts = review.describe_review(study)
     tables: dict[tuple[str, ...], list[Any]] = {
         ("annotator", "tasks waiting", "excluded", "evidence"): [
             (
-                *(case.annotator, len(case.tasks), "yes" * case.annotator.excluded),
-                "; ".join([*(f"{name}: {text}" for name, text in case.flags), *case.notes]),
+                *(case["annotator"], len(case["tasks"]), "yes" * case["excluded"]),
+                "; ".join([*map(": ".join, case["flags"].items()), *case["notes"]]),
             )
-            for case in cases
+            for case in facts["annotators"]
         ],
         ("bonus", "amount", "submission", "why it is flagged"): [
-            (b.pk, as_decimal(b.amount), b.assignment.remote_id, b.problem) for b in flagged
+            bonus.values() for bonus in facts["flagged_bonuses"]
         ],
         ("item", "reports", "state", "shown"): [
             (i["number"], i["reports"], i["role"], " | ".join(t[:100] for t in i["shown"].values()))
-            for i in reported
+            for i in facts["reported_items"]
         ],
-        ("annotator", "comment"): list(comments),
+        ("annotator", "comment"): [comment.values() for comment in facts["comments"]],
     }
     shown = [
         text_table(header, (list(map(one_line, row)) for row in rows))
         for header, rows in tables.items()
         if rows
     ]
-    facts = {
-        "annotators": [case.as_json() for case in cases],
-        "flagged_bonuses": [{"id": bonus.pk, "problem": bonus.problem} for bonus in flagged],
-        "reported_items": reported,
-        "comments": [{"annotator": who, "text": text} for who, text in comments],
-        "simulated": study.simulated,
-    }
     text = "\n\n".join(shown) or "Nobody is flagged, and no work waits for you."
     return Said(facts, "These annotators are simulated.\n" * study.simulated + text)
 
@@ -99,8 +88,7 @@ def approve(
     if everyone == bool(annotators):
         raise InputError("Name some annotators, or give --all.")
     named = [exclusions.annotator_named(study, each) for each in annotators]
-    which = {"annotator__in": named} if named else {"state": Assignment.State.SUBMITTED}
-    number = decisions.approve(study, review.undecided(study).filter(**which))
+    number = decisions.approve(study, review.waiting_tasks(study, named))
     return _after(study, f"Chose to approve {counted(number, 'task')}.", {"chosen": number}, queue)
 
 
@@ -276,13 +264,7 @@ def reconcile(project: Project, name: str, queue: bool) -> Said:
 
     def say(result: dict[str, Any]) -> Said:
         campaign = paying_campaign(study)
-        facts = {
-            part: [
-                line | {side: str(as_decimal(line[side])) for side in ("ours", "theirs")}
-                for line in campaign.reconciliation[part]
-            ]
-            for part in ("totals", "differences")
-        }
+        facts = reconciliation_of(campaign)
         lines = [*facts["totals"], *facts["differences"]]
         header = (campaign.currency + " (simulated)" * study.simulated, "ledger", "marketplace")
         rows = ((line["what"], line["ours"], line["theirs"]) for line in lines)

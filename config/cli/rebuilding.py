@@ -1,6 +1,5 @@
 """Figures from a release bundle. This needs no database."""
 
-import json
 import textwrap
 from pathlib import Path
 
@@ -9,10 +8,9 @@ import click
 from config.cli.output import FILE, Said, one_line, prints
 from config.cli.reporting import out_option, said_of
 from tacomet.errors import InputError, TacometError, counted
-from tacomet.paper.bundle import made_with, read_bundle, versions
-from tacomet.paper.matching import TOLERANCE, Difference, match
-from tacomet.paper.plain_data import as_document
-from tacomet.report.results import results_of
+from tacomet.paper.bundle import made_with, versions
+from tacomet.paper.matching import TOLERANCE, Difference
+from tacomet.paper.rebuilding import rebuilt
 
 _DIFFERENCES_SHOWN = 10
 _WIDTH = 80
@@ -24,13 +22,9 @@ _WIDTH = 80
 @prints
 def rebuild(bundle: Path, out: Path | None) -> Said:
     """Work out a release bundle's figures again. Exits with 1 unless they match the released."""
-    evidence, released = read_bundle(bundle)
+    results, numbers, differences = rebuilt(bundle)
     if out and out.exists() and out.samefile(bundle):
         raise InputError("out: this would write over the bundle itself")
-    results = results_of(evidence)
-    numbers, differences = match(released, json.loads(as_document(results.as_json())))
-    if not numbers and not differences:
-        raise InputError(f"{bundle}: it has no released figures to compare with")
     said = said_of(results, out)
     if differences:
         written = [f"The rebuilt report is in {out}."] if out else []
@@ -45,8 +39,8 @@ def _listed(differences: list[Difference]) -> list[str]:
         return one_line(textwrap.shorten(str(value), _WIDTH, placeholder="…"))
 
     lines = [
-        f"  {one_line(where)}: released {short(released)}, rebuilt {short(rebuilt)}"
-        for where, released, rebuilt in differences[:_DIFFERENCES_SHOWN]
+        f"  {one_line(where)}: released {short(released)}, rebuilt {short(anew)}"
+        for where, released, anew in differences[:_DIFFERENCES_SHOWN]
     ]
     if more := len(differences) - len(lines):
         lines.append(f"  and {more:,} more")

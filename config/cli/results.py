@@ -17,9 +17,9 @@ from config.cli.study_status import status_text
 from config.cli.trip_models import said_of_comparison
 from experiments.definition import Experiment, read_experiment
 from experiments.models import Report
-from experiments.preparing import prepare
 from experiments.report.gathering import evidence_of, studies_behind
 from experiments.report.saving import report_for
+from experiments.saved import run_file
 from generation.models import GenerationSet
 from reasoning.models import Ranking
 from reasoning.trip.models import TripComparison
@@ -81,7 +81,7 @@ def report(
 def run(project: Project, file: Path, data: Path | None, out: Path | None, queue: bool) -> Said:
     """Run an experiment file. Finished steps are skipped, and new answers reach the report."""
     experiment = read_experiment(file)
-    prepared = prepare(project, experiment, file.parent, data)
+    prepared = run_file(project, file, data)
     folder = out or Path(f"{slugify(experiment.name, allow_unicode=True) or 'experiment'}-report")
 
     def say(result: dict[str, Any]) -> Said:

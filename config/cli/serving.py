@@ -4,10 +4,11 @@ import click
 from django.conf import settings
 from django.db import connection
 
-from accounts.models import Project
-from accounts.sign_in import issue_link
+from accounts.models import Project, Role
+from accounts.sign_in import issue_link, user_named
+from accounts.tokens import make_token
 from config import home, server
-from config.cli.common import in_store
+from config.cli.common import in_store, user_option
 from config.cli.output import Said
 from config.startup import migrate
 from tacomet.errors import InputError
@@ -48,11 +49,26 @@ def serve(port: int, host: str) -> None:
 
 
 @click.command("sign-in")
+@user_option
 @in_store
-def sign_in(project: Project) -> Said:
-    """Print a new one-time sign-in link."""
-    link = issue_link()
+def sign_in(project: Project, user: str) -> Said:
+    """Print a new one-time sign-in link. With it, a lost password can be set anew."""
+    link = issue_link(user=user_named(user))
     return Said({"url": link}, link)
+
+
+@click.command()
+@click.argument("name")
+@click.option("--role", type=click.Choice(Role.labels, False), default="researcher")
+@user_option
+@in_store
+def token(project: Project, name: str, role: str, user: str) -> Said:
+    """Make an API token, and print it this once. The dashboard's settings revoke it."""
+    member = project.memberships.filter(user=user_named(user)).first()
+    if member is None:
+        raise InputError(f"{user} is not a member of {project}.")
+    secret = make_token(member, name, Role[role.upper()])
+    return Said({"token": secret, "url": settings.PUBLIC_URL}, secret)
 
 
 @click.command()

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from generation.datasets import dataset_table, import_dataset
 from generation.fetching import fetch_result, fetched_before, request_fetch
 from generation.models import Dataset, GenerationSet
 from generation.systems import generations_table, import_generations
-from tacomet.errors import counted
+from tacomet.errors import InputError, counted
 from tacomet.languages import LANGUAGES, Language
 from tacomet.quadruple_files import EXPORT_COLUMNS, SPLITS
 from tacomet.releases import RELEASES, TERMS
@@ -24,6 +25,20 @@ _out_option = click.option(
 _language_option = click.option(
     "--language", type=click.Choice(list(LANGUAGES), False), help="By default, told from the text."
 )
+_column_option = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="OURS=THEIRS",
+    help="Which of the file's columns is the head, relation, time, unit, tail or split.",
+)
+
+
+def _mapped(file: Path, columns: tuple[str, ...]) -> TableFile:
+    if not all("=" in each for each in columns):
+        raise InputError("--column takes two names, as in head=prompt.")
+    mapping = {ours.strip(): theirs.strip() for ours, theirs in (c.split("=", 1) for c in columns)}
+    return replace(TableFile.at(file), mapping=mapping)
 
 
 def _exported(out: Path, rows: Rows) -> Said:
@@ -50,16 +65,22 @@ def data() -> None:
     help="By default the file's split column, else train or test in its name, else train.",
 )
 @_language_option
+@_column_option
 @in_store
 def import_data(
-    project: Project, file: Path, name: str, split: str | None, language: Language | None
+    project: Project,
+    file: Path,
+    name: str,
+    split: str | None,
+    language: Language | None,
+    columns: tuple[str, ...],
 ) -> Said:
     """Import TimeATOMIC, ATOMIC, or a table with the columns head, relation, time and tail.
 
     ATOMIC 2019, ATOMIC-2020 and the Japanese graph are read as released, with no options.
     """
     imported = import_dataset(
-        project, TableFile.at(file), name=name, split=split, language=language
+        project, _mapped(file, columns), name=name, split=split, language=language
     )
     facts = {"name": name, "rows": sum(imported.rows.values()), "splits": imported.rows}
     text = _holds(name, imported.dataset.get_language_display(), imported.rows)
@@ -107,14 +128,20 @@ def generations() -> None:
 @click.option("--name", required=True, help="What to call this system in studies and reports.")
 @click.option("--data", "dataset", help="The dataset whose test split holds the references.")
 @_language_option
+@_column_option
 @in_store
 def import_system(
-    project: Project, file: Path, name: str, dataset: str | None, language: Language | None
+    project: Project,
+    file: Path,
+    name: str,
+    dataset: str | None,
+    language: Language | None,
+    columns: tuple[str, ...],
 ) -> Said:
     """Import a system's output: the columns head, relation, time, and tail for what it wrote."""
     found = None if dataset is None else find(Dataset, project, dataset)
     imported = import_generations(
-        project, TableFile.at(file), name=name, dataset=found, language=language
+        project, _mapped(file, columns), name=name, dataset=found, language=language
     )
     system = imported.system
     text = f"{system.name} has {counted(system.row_count, 'generation')}."

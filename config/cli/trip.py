@@ -9,11 +9,10 @@ from config.cli import command_in
 from config.cli.output import FILE, Decorator, Said, prints, text_table
 from tacomet.errors import counted
 from tacomet.tables import TableFile
-from tacomet.trip import gold_prediction, tiers_passed
+from tacomet.trip import gold_prediction
 from tacomet.trip.prediction_files import (
     Answer,
     check_predictions_path,
-    read_predictions,
     save_predictions,
 )
 from tacomet.trip.reading import SPLITS, read_with_answers
@@ -54,25 +53,15 @@ def split_option(usual: str) -> Decorator:
 @prints
 def score(predictions: Path, gold: Path, split: str | None, allow_missing: bool) -> Said:
     """Score a file of predictions, made here or elsewhere."""
-    from tacomet.trip.comparison import System, compare_systems  # deferred: numpy
+    from tacomet.trip.file_scores import score_file  # deferred: numpy
     from tacomet.trip.tables import sample_note, score_cell
 
-    found = read_with_answers(TableFile.at(gold), split, "test")
-    examples = found.pairs
-    answers, warnings = read_predictions(
-        TableFile.at(predictions), examples, allow_missing=allow_missing
+    compared, facts, warnings = score_file(
+        TableFile.at(predictions), TableFile.at(gold), split, allow_missing=allow_missing
     )
-    passed = [
-        tiers_passed(example, answer.prediction) if answer else 0
-        for example, answer in zip(examples, answers, strict=True)
-    ]
-    system = System(predictions.name, [passed])
-    compared = compare_systems([system], [example.story_id for example in examples])
-    rows = [(tier, *score_cell(compared, system, tier)) for tier in TIERS]
+    rows = [(tier, *score_cell(compared, compared.systems[0], tier)) for tier in TIERS]
     text = f"{text_table(('score', '%', 'interval'), rows, labels=1)}\n"
-    sizes = {"pairs": len(examples), "missing": answers.count(None)}
-    facts = compared.scores_as_json(system) | sizes
-    return Said(facts, text + sample_note(compared.story_ids), [*found.warnings, *warnings])
+    return Said(facts, text + sample_note(compared.story_ids), warnings)
 
 
 @trip.command("gold")

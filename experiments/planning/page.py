@@ -4,20 +4,20 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from accounts.forms import StepForm
+from accounts.access import current_project
 from accounts.pages import show_errors
-from accounts.stored import default_project
 from annotation.models import Study
 from tacomet.errors import InputError
 from tacomet.planning.options import PlanOptions
+from worker.file_forms import FileForm
 
 
-class PlanForm(StepForm):
+class PlanForm(FileForm):
     options_class = PlanOptions
     title = "Plan a study"
     introduction = (
         "Give a difference to see what it takes to detect it, or heads or a budget to see what "
-        "they can detect. Nothing is stored or spent."
+        "they can detect. Nothing is spent."
     )
     main_options = ("figure", "difference", "baseline", "heads", "budget", "most_heads", "systems")
 
@@ -39,7 +39,7 @@ class PlanForm(StepForm):
         from tacomet.planning import telling
 
         source = self.cleaned_data["pilot"]
-        if self.cleaned_data["file"]:
+        if "file" in self.kept:
             if source:
                 raise InputError("file: choose a study or a file, not both")
             source = self.uploaded_table()
@@ -56,8 +56,8 @@ class PlanForm(StepForm):
 def plan_page(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {}
     if request.method != "POST":
-        form = PlanForm(default_project(), initial=request.GET.dict())
-    elif (form := PlanForm(default_project(), request.POST, request.FILES)).is_valid():
+        form = PlanForm(current_project(), initial=request.GET.dict())
+    elif (form := PlanForm(current_project(), request.POST, request.FILES)).is_valid():
         try:
             context = form.plan()
         except InputError as error:

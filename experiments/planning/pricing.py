@@ -8,13 +8,14 @@ from typing import cast
 
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.quoting import Quote, quote
+from annotation.campaigns.tariff import USUAL_CHECKS, Tariff
 from annotation.campaigns.wages import measured_pace
-from annotation.channels import DEFAULT_MARKETPLACE, marketplace_named
-from annotation.channels.marketplace import Account, Marketplace
+from annotation.channels import DEFAULT_MARKETPLACE
+from annotation.channels.marketplace import Marketplace
 from annotation.models import Answer, Campaign, Item, Study
 from annotation.wording import study_words
 from tacomet.errors import InputError
-from tacomet.money import as_decimal, fee_on, money
+from tacomet.money import as_decimal, money
 from tacomet.options import StudyOptions
 from tacomet.planning.options import PlanOptions
 from tacomet.planning.plans import Prices
@@ -22,27 +23,8 @@ from tacomet.planning.population import CORRELATIONS, FigureName
 from tacomet.terms import Terms
 
 _SECONDS_WITH_NO_PRESET = {"mean": 15.0, "preference": 25.0}  # assumed
-_USUAL_CHECKS = ["attention"] * 3
 _A_BREAK = 10  # times the median answer's time
 _MANY_ITEMS = 10_000
-
-
-class _Tariff:
-    """What a quote asks of a marketplace, answered without calling it."""
-
-    def __init__(self, channel: str, currency: str, fee_rate: Decimal | None) -> None:
-        self._market = marketplace_named(channel)("live", "", "", {})
-        self.rules = self._market.rules
-        rate = self.rules.usual_fee_rate if fee_rate is None else fee_rate
-        self._account = Account(currency, 0, rate)
-
-    def account(self) -> Account:
-        return self._account
-
-    def place_cost(self, reward: int, places: int) -> int:
-        if self.rules.one_posting:  # its fees depend on the account, so it would be asked
-            return reward + fee_on(reward, self._account.fee_rate)
-        return self._market.place_cost(reward, places)
 
 
 def prices_for(options: PlanOptions, figure: FigureName, pilot: Study | None) -> Prices:
@@ -55,7 +37,7 @@ def prices_for(options: PlanOptions, figure: FigureName, pilot: Study | None) ->
     pace = None if options.seconds_per_item or not pilot else _pace(pilot)
     seconds = options.seconds_per_item or (None if pilot else _SECONDS_WITH_NO_PRESET.get(figure))
     terms = _terms(options, campaign, tariff.account().currency, seconds)
-    uses = _check_uses(pilot) if pilot else _USUAL_CHECKS
+    uses = _check_uses(pilot) if pilot else USUAL_CHECKS
 
     def quoted(items: int, answers: int) -> Quote:
         planned = copy(study)
@@ -85,11 +67,11 @@ def prices_for(options: PlanOptions, figure: FigureName, pilot: Study | None) ->
     )
 
 
-def _tariff(options: PlanOptions, campaign: Campaign | None) -> _Tariff:
+def _tariff(options: PlanOptions, campaign: Campaign | None) -> Tariff:
     channel = options.channel or (campaign.channel if campaign else DEFAULT_MARKETPLACE)
     currency = options.currency or (campaign.currency if campaign else "USD")
     known = campaign.fee_rate if campaign else None
-    tariff = _Tariff(channel, currency, known if options.fee is None else Decimal(str(options.fee)))
+    tariff = Tariff(channel, currency, known if options.fee is None else Decimal(str(options.fee)))
     if not tariff.rules.one_posting and options.fee is not None:
         raise InputError(f"fee: {tariff.rules.title} has the same fees for everyone")
     if not tariff.rules.one_posting and currency != "USD":
@@ -125,7 +107,7 @@ def _stand_in(figure: FigureName) -> Study:
 def _check_uses(pilot: Study) -> list[str]:
     roles = (Item.Role.GOLD, Item.Role.ATTENTION, Item.Role.QUALIFICATION)
     uses = list(pilot.items.filter(role__in=roles).values_list("role", flat=True))
-    return uses if uses or pilot.on_marketplace else _USUAL_CHECKS
+    return uses if uses or pilot.on_marketplace else USUAL_CHECKS
 
 
 def _pace(pilot: Study) -> float | None:

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from statistics import fmean
 
 from annotation.judgements import judgements_of
 from annotation.models import Study
@@ -24,7 +23,7 @@ from tacomet.errors import InputError
 from tacomet.judgements import Judgements, Row
 from tacomet.quadruples import PromptKey
 from tacomet.report.evidence import Evidence, Guess, System
-from tacomet.stats.automatic import copies_head, values_of
+from tacomet.stats.automatic import by_row, copies_head, values_of
 from tacomet.stats.figure import Measure
 from tacomet.time_scale import typical_seconds
 
@@ -144,13 +143,8 @@ def _scores(
     evaluation: Evaluation, outputs: Mapping[int, Output], kept: Prompts, metrics: Metrics
 ) -> dict[str, Measure]:
     scores, ids = evaluation.scores, list(outputs)
-    beside: dict[int, list[float]] = defaultdict(list)
-    for first, second, f1 in scores.pairs:
-        beside[ids[first]].append(f1)
-        beside[ids[second]].append(f1)
-    for pk, f1_or_none in zip(ids, scores.to_reference, strict=True):
-        metrics[pk] |= {} if f1_or_none is None else {"GEN-REF": f1_or_none}
-        metrics[pk] |= {"INNER": fmean(beside[pk])} if pk in beside else {}
+    for pk, own in zip(ids, by_row(scores), strict=True):
+        metrics[pk] |= own
     rows = [output.row for output in outputs.values()]
     return values_of(rows, scores, [pk in kept for pk in ids])
 

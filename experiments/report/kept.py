@@ -10,7 +10,8 @@ from annotation.models import Study
 from annotation.stamps import answers_given, stamp_of
 from experiments.models import Report
 from experiments.report.gathering import evidence_of, studies_behind
-from generation.models import Evaluation, IntervalEstimate
+from experiments.report.links import links_of
+from generation.models import Evaluation, GenerationSet, IntervalEstimate
 from tacomet.errors import InputError
 from tacomet.hashing import hash_value
 from tacomet.report import files, html
@@ -44,7 +45,11 @@ class ReportPage(Costly):
         judged = Q(system__reports=report) | Q(system__studies__in=self._studies)
         return [
             report.name,
-            list(report.systems.values_list("name")),
+            list(
+                GenerationSet.objects.filter(Q(reports=report) | Q(studies__in=self._studies))
+                .order_by("id")
+                .values_list("name")
+            ),
             list(report.rankings.values_list("name")),
             [k.objects.filter(judged).aggregate(Max("id")) for k in (Evaluation, IntervalEstimate)],
             list(map(stamp_of, self._studies)),
@@ -68,7 +73,9 @@ class ReportPage(Costly):
         pictures = {name: f"{name}.svg?{version}" for name in pictures_of(results)}
         return {
             "title": document.title,
-            "document": html.fragment(document, pictures),
+            "document": html.fragment(
+                document, pictures, links_of(self.subject, results, self._studies)
+            ),
             "pictures": list(pictures),
             "provisional": results.provisional,
             "studies": [study.pk for study in studies_behind(self.subject)],

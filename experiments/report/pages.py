@@ -1,14 +1,12 @@
 """Reports on the dashboard."""
 
-from io import BytesIO
-
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_POST
 
-from accounts.pages import download_name, in_project, one_in_project, page_of
+from accounts.pages import file_download, listed, one_in_project, page_of
 from annotation.models import Study
 from experiments.models import Report
 from experiments.report.gathering import evidence_of
@@ -22,7 +20,7 @@ from worker.snapshots import latest
 
 
 def report_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, in_project(Report).prefetch_related("systems", "studies"))
+    page = page_of(request, listed(request, Report).prefetch_related("systems", "studies"))
     return render(request, "experiments/reports.html", {"page": page})
 
 
@@ -97,5 +95,4 @@ def _results(pk: int, rehearsal: bool) -> Results:
 
 
 def _file(title: str, simulated: bool, content: bytes, part: str, suffix: str) -> HttpResponseBase:
-    name = download_name(title + part + " simulated" * simulated, suffix)
-    return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+    return file_download(title + part + " simulated" * simulated, suffix, content)

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from accounts.models import Project
+from accounts.access import require
+from accounts.models import Project, Role
 from generation.sources import ModelSource, resolve_model, source_lineage
 from tacomet.building.options import AskingOptions
 from tacomet.errors import InputError, quoted
@@ -128,8 +129,10 @@ def check_settings(engine: Engine, options: AskingOptions) -> None:
         raise InputError("\n".join(f"{name}: {who} takes none, so leave it out" for name in given))
 
 
-def check_spending(engine: Engine, options: AskingOptions) -> None:
-    key_for(engine)
+def check_spending(project: Project, engine: Engine, options: AskingOptions) -> None:
+    # By its key too, since a price is only the asker's word.
+    if key_for(engine) or options.input_price or options.output_price:
+        require(Role.OWNER, project, "use a paid endpoint")
     lines = [
         f"{name}: this endpoint may charge, so give its price, or 0 if it is free"
         for name in missing_prices(engine, options)

@@ -51,7 +51,7 @@ def _carry_out(
     name: str,
     fingerprint: str,
 ) -> Publish:
-    check_spending(engine, options)  # again, since a worker has an environment of its own
+    check_spending(run.job.project, engine, options)  # a worker has its own environment
 
     def work() -> Publish:
         ledger = Ledger(run.job.project, engine, options, fingerprint)

@@ -76,7 +76,7 @@ def _request(
     kind: JobKind, dataset: Dataset, engine: Engine, options: AskingOptions, name: str, work: str
 ) -> Job:
     stored.check_new_name(Dataset, dataset.project, name)
-    check_spending(engine, options)
+    check_spending(dataset.project, engine, options)
     arguments = {
         "name": name,
         "dataset_id": dataset.pk,

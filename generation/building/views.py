@@ -1,8 +1,8 @@
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
+from accounts.access import current_project
 from accounts.pages import one_in_project, page_of, show_errors, table_download
-from accounts.stored import default_project
 from generation.building import report
 from generation.building.forms import AskingForm
 from generation.models import Dataset
@@ -13,8 +13,8 @@ def asking_page(request: HttpRequest, form_class: type[AskingForm]) -> HttpRespo
     """A step's page with a second button, which shows the estimate and starts nothing."""
     estimate = []
     if request.method != "POST":
-        form = form_class(default_project(), initial=request.GET.dict())
-    elif (form := form_class(default_project(), request.POST)).is_valid():
+        form = form_class(current_project(), initial=request.GET.dict())
+    elif (form := form_class(current_project(), request.POST)).is_valid():
         try:
             if "estimate" not in request.POST:
                 return redirect(form.start())

@@ -2,9 +2,9 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from accounts.access import current_project
 from accounts.forms import StepForm
 from accounts.pages import show_errors
-from accounts.stored import default_project
 from generation.models import TrainedModel
 from generation.playground import asking
 from generation.sources import resolve_model, stored_source
@@ -38,7 +38,7 @@ class PlayForm(StepForm):
 
 
 def playground(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    project = default_project()
+    project = current_project()
     job = None if pk is None else get_object_or_404(asking.plays(project), pk=pk)
     if request.method != "POST":
         form = PlayForm(project, initial=_initial(request, job))
@@ -58,7 +58,7 @@ def playground(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 def _initial(request: HttpRequest, job: Job | None) -> dict[str, object]:
     if job is None:
-        latest = TrainedModel.objects.filter(project=default_project()).values_list("pk", flat=True)
+        latest = TrainedModel.objects.filter(project=current_project()).values_list("pk", flat=True)
         return {"models": request.GET.getlist("models") or list(latest[:1])}
     asked = job.arguments["models"]
     return dict(job.arguments) | {

@@ -17,6 +17,7 @@ from tacomet.trip.options import VARIANTS, WikihowOptions
 from tacomet.trip.pairs import LONGEST_SENTENCE, MOST_SENTENCES
 from tacomet.trip.reading import SPLITS
 from tacomet.trip.typed import typed_problem
+from worker.file_forms import FileForm
 from worker.models import Job
 from worker.services import send
 
@@ -27,7 +28,7 @@ def _answered_data(help_text: str) -> forms.ModelChoiceField[TripData]:
     return forms.ModelChoiceField(answered, help_text=help_text)
 
 
-class DataForm(StepForm):
+class DataForm(FileForm):
     title = "Import pairs"
     introduction = "Pairs of stories. To train on them or score them, they need gold answers."
 
@@ -48,7 +49,7 @@ class DataForm(StepForm):
         return data
 
 
-class TrainForm(ModelNamingForm):
+class TrainForm(ModelNamingForm, FileForm):
     """Each variant has a form of its own, which shows only the settings that it reads."""
 
     title = "Train on TRIP"
@@ -116,7 +117,7 @@ class PredictForm(StepForm):
         return send(steps.request_run(given["model"], given["pairs"], name=given["name"]))
 
 
-class ImportRunForm(StepForm):
+class ImportRunForm(FileForm):
     title = "Import predictions"
     introduction = "Score answers that were made elsewhere, and compare them with those made here."
 

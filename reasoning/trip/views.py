@@ -3,21 +3,23 @@ from io import BytesIO
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST
 
+from accounts.access import current_project
 from accounts.pages import (
     act,
-    download_name,
+    chosen_ids,
+    file_download,
     in_project,
+    listed,
     one_in_project,
     page_of,
     show_errors,
     step_page,
 )
-from accounts.stored import default_project
 from reasoning.trip import comparing, forms, runs, steps
 from reasoning.trip.models import TripAnswer, TripComparison, TripData, TripModel, TripRun
 from tacomet.errors import InputError
@@ -43,13 +45,13 @@ _LATEST = 10
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    every_run = in_project(TripRun).select_related("data", "model").defer("model__story_keys")
-    latest = comparing.tested_last(default_project())
+    every_run = listed(request, TripRun).select_related("data", "model").defer("model__story_keys")
+    latest = comparing.tested_last(current_project())
     context = {
         "page": page_of(request, every_run),
-        "models": in_project(TripModel).select_related("data").defer("story_keys"),
-        "files": in_project(TripData),
-        "comparisons": in_project(TripComparison)[:_LATEST],
+        "models": listed(request, TripModel).select_related("data").defer("story_keys"),
+        "files": listed(request, TripData),
+        "comparisons": listed(request, TripComparison)[:_LATEST],
         "shown": latest,
         "results": _results_on(latest, with_tests=False),
     }
@@ -146,12 +148,12 @@ def run_download(request: HttpRequest, pk: int, suffix: str) -> HttpResponseBase
         raise Http404
     run, file = one_in_project(TripRun, pk), BytesIO()
     write_predictions(file, f".{suffix}", runs.answers_of(run))
-    return _attachment(file.getvalue(), run.name, suffix)
+    return file_download(run.name, suffix, file.getvalue())
 
 
 @require_POST
 def compare(request: HttpRequest) -> HttpResponse:
-    ids = [pk for pk in request.POST.getlist("run") if pk.isdecimal() and len(pk) < 10]
+    ids = chosen_ids(request.POST, "run")
     chosen = list(in_project(TripRun).filter(pk__in=ids).order_by("id"))
     return act(request, "trip", lambda: comparing.comparison_of(chosen))
 
@@ -169,15 +171,11 @@ def comparison_download(request: HttpRequest, pk: int, suffix: str) -> HttpRespo
         raise Http404
     comparison = one_in_project(TripComparison, pk)
     content = tables.render(comparing.compare_runs(comparison.runs), comparison.name, f".{suffix}")
-    return _attachment(content, comparison.name, suffix)
-
-
-def _attachment(content: bytes, name: str, suffix: str) -> HttpResponseBase:
-    return FileResponse(BytesIO(content), as_attachment=True, filename=download_name(name, suffix))
+    return file_download(comparison.name, suffix, content)
 
 
 def check_page(request: HttpRequest, pk: int | None = None) -> HttpResponse:
-    project = default_project()
+    project = current_project()
     job = None if pk is None else get_object_or_404(steps.checks(project), pk=pk)
     initial: dict[str, Any] = {"model": request.GET.get("model")}
     context: dict[str, Any] = {"job": job}

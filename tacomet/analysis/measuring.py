@@ -112,7 +112,7 @@ def correlation_of(
         slopes = gradient(pearson, used.weights @ moments(scaled, rescale(ys)))
 
         def adds(others: Floats, at: Ints) -> Floats:
-            return moments(scaled[at], rescale(per_row(others, used.rows[at]))) @ slopes
+            return np.asarray(moments(scaled[at], rescale(per_row(others, used.rows[at]))) @ slopes)
 
         pulls = pulls_on(coded, used, labels, adds)
     return Measured(replace(estimate, pulls=pulls), used.size)

@@ -1,10 +1,13 @@
 """A report in HTML, for the dashboard or as one file that needs nothing else."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from html import escape
 from pathlib import Path
 
 from tacomet.report.blocks import Block, Document, Passage, Table
+
+# From a table's title, a row's name and a column's heading: the cell's address, or "".
+type Links = Callable[[str, str, str], str]
 
 _STYLES = [
     Path(__file__).parents[2] / "templates/static" / name for name in ("base.css", "lab.css")
@@ -22,22 +25,27 @@ def page(document: Document, pictures: Mapping[str, str]) -> str:
     )
 
 
-def fragment(document: Document, pictures: Mapping[str, str]) -> str:
+def fragment(document: Document, pictures: Mapping[str, str], links: Links | None = None) -> str:
     """`pictures` are addresses, by picture."""
     kinds = ["simulated"] * document.simulated + ["warning"]
     parts = [f'<p class="notice {k}">{s}</p>' for k, s in zip(kinds, document.stamps, strict=False)]
     for at, block in enumerate(document.blocks):
-        parts += _parts(block, pictures, document, is_first=not at)
+        parts += _parts(block, pictures, document, links, is_first=not at)
     return "\n".join(parts)
 
 
 def _parts(
-    block: Block, pictures: Mapping[str, str], document: Document, *, is_first: bool
+    block: Block,
+    pictures: Mapping[str, str],
+    document: Document,
+    links: Links | None,
+    *,
+    is_first: bool,
 ) -> Iterator[str]:
     if isinstance(block, Table):
         yield f"<h2>{escape(block.title)}</h2>"
         yield f'<div class="scroll" tabindex="0" role="group" aria-label="{escape(block.title)}">'
-        yield _table(block, ' id="results"' * is_first) + "</div>"
+        yield _table(block, ' id="results"' * is_first, links) + "</div>"
         yield from (f'<p class="quiet note">{escape(note)}</p>' for note in block.footnotes)
     elif isinstance(block, Passage):
         yield f'<h2>{escape(block.title)}</h2>\n<div class="passage">'
@@ -50,7 +58,11 @@ def _parts(
         yield f'<figure class="plot"><img src="{source}" alt="{caption}"></figure>'
 
 
-def _table(table: Table, attributes: str) -> str:
+def _table(table: Table, attributes: str, links: Links | None) -> str:
+    def linked(text: str, row: str, column: int) -> str:
+        address = links and text and links(table.title, row, table.header[column])
+        return f'<a href="{escape(address)}">{escape(text)}</a>' if address else escape(text)
+
     def side(column: int) -> str:
         return ' class="number"' if column >= table.labels else ""
 
@@ -58,9 +70,14 @@ def _table(table: Table, attributes: str) -> str:
     lines = [f"<table{attributes}>", f"<thead><tr>{''.join(header)}</tr></thead>", "<tbody>"]
     for first, *rest in table.rows:
         cells = (
-            f"<td{side(at)}>{escape(text)}{below and f' <small>{escape(below)}</small>'}</td>"
+            f"<td{side(at)}>{linked(text, first.text, at)}"
+            f"{below and f' <small>{escape(below)}</small>'}</td>"
             for at, (text, below) in enumerate(rest, start=1)
         )
-        name = f'<th scope="row">{escape(first.text)}</th>' if first.text else "<td></td>"
+        name = (
+            f'<th scope="row">{linked(first.text, first.text, 0)}</th>'
+            if first.text
+            else "<td></td>"
+        )
         lines.append(f"<tr>{name}{''.join(cells)}</tr>")
     return "\n".join([*lines, "</tbody></table>"])

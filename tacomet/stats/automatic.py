@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import fmean
 from typing import Any
 
 from tacomet.errors import InputError
@@ -48,6 +49,19 @@ class AutomaticResult:
             "identical_pairs": self.identical_pairs.value,
             "undefined": {name: f.reason for name, f in vars(self).items() if f.value is None},
         }
+
+
+def by_row(scores: Scores) -> list[dict[str, float]]:
+    """Each row's part in the figures. Its INNER is the mean over the pairs that it is in."""
+    beside: dict[int, list[float]] = defaultdict(list)
+    for first, second, f1 in scores.pairs:
+        beside[first].append(f1)
+        beside[second].append(f1)
+    return [
+        ({} if f1 is None else {"GEN-REF": f1})
+        | ({"INNER": fmean(beside[at])} if at in beside else {})
+        for at, f1 in enumerate(scores.to_reference)
+    ]
 
 
 def score_rows(rows: Sequence[Quadruple], references: Sequence[str], f1: Similarity) -> Scores:

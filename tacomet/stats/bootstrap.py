@@ -78,7 +78,7 @@ class Grouping:
 
     def sums(self, terms: Floats) -> Floats:
         """(1 + DRAWS, k) from each row's (rows, k)."""
-        return self.times_drawn.T @ sums_by(self.codes, terms, self.count)
+        return np.asarray(self.times_drawn.T @ sums_by(self.codes, terms, self.count))
 
     def mean(self, values: Floats) -> Estimate:
         total, rows = self.sums(np.column_stack([values, np.ones_like(values)])).T

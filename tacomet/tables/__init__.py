@@ -8,11 +8,12 @@ from tacomet.tables.reading import (
     check_size,
     checked_cells,
     clean_text,
+    first_rows,
     read_header,
     read_table,
     read_tops,
 )
-from tacomet.tables.writing import TABLE_SUFFIXES, Cell, Rows, save_table, write_table
+from tacomet.tables.writing import TABLE_SUFFIXES, Cell, Rows, save_table, text_pieces, write_table
 
 __all__ = [
     "TABLE_SUFFIXES",
@@ -26,11 +27,13 @@ __all__ = [
     "clean_text",
     "count_known",
     "find_start",
+    "first_rows",
     "listed",
     "name_key",
     "read_header",
     "read_table",
     "read_tops",
     "save_table",
+    "text_pieces",
     "write_table",
 ]

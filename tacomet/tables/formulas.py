@@ -5,6 +5,8 @@ Such a cell is written with one more leading apostrophe, and read with one fewer
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _FIRST = frozenset("'=+-@\t\r")  # ruling cells out by this saves a call for each
@@ -15,6 +17,12 @@ def defuse[T](row: Sequence[T]) -> list[T | str]:
         f"'{c}" if isinstance(c, str) and c and c[0] in _FIRST and _FORMULA.match(c) else c
         for c in row
     ]
+
+
+def defuse_rows(rows: Sequence[Sequence[Any]]) -> Iterable[Sequence[Any]]:
+    """Most stretches hold no such cell, which one look at their first characters shows."""
+    firsts = {cell[:1] for cell in chain.from_iterable(rows) if isinstance(cell, str)}
+    return rows if firsts.isdisjoint(_FIRST) else map(defuse, rows)
 
 
 def any_defused(cells: Iterable[str]) -> bool:

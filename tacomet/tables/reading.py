@@ -2,17 +2,17 @@
 
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import batched, chain
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import Self, TextIO
 
 import chardet
 
-from tacomet.errors import InputError
+from tacomet.errors import InputError, quoted
 from tacomet.tables import limits, workbook
 from tacomet.tables.columns import Column, Record
 from tacomet.tables.delimited import delimited_header, delimited_records, delimited_tops
@@ -36,6 +36,8 @@ _JSON_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\{\s*\}|\]\s*$)|\s*\{[^\n]*\}\s*$'
 class TableFile:
     name: str
     data: bytes
+    # The user's word on which of its columns a reader's column is. "" says that it has none.
+    mapping: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -45,6 +47,19 @@ class TableFile:
                 return cls(str(path), file.read())
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+
+    def mapped(self, columns: Sequence[Column]) -> list[Column]:
+        names = [column.name for column in columns]
+        if unknown := [name for name in self.mapping if name not in names]:
+            raise InputError(f"{quoted(unknown[0])} cannot be mapped; use {', '.join(names)}")
+        return [
+            column
+            if (name := self.mapping.get(column.name)) is None
+            else Column(name, exact=True)
+            if name
+            else replace(column, name=f"(no {column.name})", aliases=(), overriding=(), exact=True)
+            for column in columns
+        ]
 
     def open_text(self) -> TextIO:
         if self._encoding is None:
@@ -85,7 +100,7 @@ def read_table[T](
     """
     rows: list[T] = []
     with gathering_problems(file, rows) as note:
-        for stretch in stretches(_records(file, columns, unnest, headless)):
+        for stretch in stretches(_records(file, file.mapped(columns), unnest, headless)):
             for number, cells, problem in _checked(stretch):
                 try:
                     if problem:
@@ -137,6 +152,15 @@ def read_header(file: TableFile, landmarks: Sequence[Column]) -> list[str]:
     except UnicodeDecodeError:
         raise InputError(f"{file.name}: {_DAMAGED}") from None
     return [name for name in names if name]
+
+
+def first_rows(file: TableFile, header: Sequence[str], most: int) -> list[Sequence[str]]:
+    """As they stand, for a preview. What cannot be read is left out, and `read_table` says why."""
+    rows: list[Sequence[str]] = []
+    with suppress(InputError, UnicodeDecodeError):
+        records = _records(file, [Column(name, exact=True) for name in header], None, None)
+        rows.extend(cells for _, cells, problem in islice(records, most) if not problem)
+    return [[UNSTORABLE.sub("\ufffd", cell) for cell in row] for row in rows]
 
 
 def read_tops(file: TableFile) -> list[list[list[str]]]:

@@ -3,7 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, chain, count
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +18,7 @@ Rows = Iterable[Sequence[Cell]]
 
 TABLE_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx")
 _EXCEL_ROWS = 1_048_576
+_ROWS_IN_A_PIECE = 512
 
 
 def save_table(path: Path, header: Sequence[str], rows: Rows) -> int:
@@ -29,21 +32,23 @@ def save_table(path: Path, header: Sequence[str], rows: Rows) -> int:
 def write_table(file: IO[bytes], suffix: str, header: Sequence[str], rows: Rows) -> int:
     if suffix == ".xlsx":
         return _write_workbook(file, header, rows)
-    text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-    written = 0
+    read = count()
+    file.writelines(text_pieces(suffix, header, map(itemgetter(0), zip(rows, read, strict=False))))
+    return next(read)
+
+
+def text_pieces(suffix: str, header: Sequence[str], rows: Rows) -> Iterator[bytes]:
+    """A JSONL, CSV or TSV file, a piece at a time."""
+    pieces = batched(rows, _ROWS_IN_A_PIECE, strict=False)
     if suffix == ".jsonl":
         encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-        for row in rows:
-            text.write(encode(dict(zip(header, row, strict=True))) + "\n")
-            written += 1
-    else:
-        writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
-        writer.writerow(header)
-        for row in rows:
-            writer.writerow(formulas.defuse(row))
-            written += 1
-    text.detach()
-    return written
+        for some in pieces:
+            yield "".join(encode(dict(zip(header, r, strict=True))) + "\n" for r in some).encode()
+        return
+    for lines in chain([[header]], map(formulas.defuse_rows, pieces)):
+        text = io.StringIO(newline="")
+        csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",").writerows(lines)
+        yield text.getvalue().encode()
 
 
 def _write_workbook(file: IO[bytes], header: Sequence[str], rows: Rows) -> int:

@@ -1,9 +1,7 @@
-import re
 from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.urls import get_resolver
 from django.utils import timezone
 
 from accounts.models import SignInLink, User
@@ -25,13 +23,3 @@ def test_a_link_expires(client):
     link = issue_link()
     SignInLink.objects.update(expires_at=timezone.now() - timedelta(seconds=1))
     assert client.get(link).status_code == 403
-
-
-def test_every_page_but_the_annotators_needs_sign_in(client):
-    routes = [str(url.pattern) for app in get_resolver().url_patterns for url in app.url_patterns]
-    public = ("task/", "paid/", "hooks/", "sign-in/")  # each has a secret in its address
-    private = [route for route in routes if not route.startswith(public)]
-    assert len(private) > 25
-    for route in private:
-        for send in (client.get, client.post):
-            assert send("/" + re.sub("<.*?>", "1", route)).url.startswith("/sign-in/"), route

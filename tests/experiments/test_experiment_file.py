@@ -7,7 +7,7 @@ from django.test import Client
 from annotation import lifecycle
 from annotation.models import Study
 from experiments.definition import read_experiment
-from experiments.preparing import prepare
+from experiments.saved import run_file
 from generation.models import Dataset, GenerationSet, TrainedModel
 from tacomet.errors import InputError
 from tests.support.samples import TEST_FILE, TRAIN_FILE, made_up_rows, table
@@ -73,7 +73,7 @@ def test_running_again_does_only_what_changed(project, tiny_gpt2, tiny_encoder, 
             name = "imported"
             file = "elsewhere.jsonl"
         """)
-        result = result_of(run_to_end(prepare(project, read_experiment(path), tmp_path).job))
+        result = result_of(run_to_end(run_file(project, path).job))
         return [f"{s['step']} {s['name']}" for s in result["steps"] if not s["skipped"]], result
 
     done, first = run(4)
@@ -112,7 +112,7 @@ def test_an_experiment_adds_a_system_to_an_earlier_one_s_studies(project, tiny_e
             studies = {{ {settings} }}
             systems = {{ name = "{name}", file = "{name}.csv" }}
         """)
-        result_of(run_to_end(prepare(project, read_experiment(path), tmp_path).job))
+        result_of(run_to_end(run_file(project, path).job))
         return [Study.objects.get(name=f"{name}-{task}") for task in ("interval", "validity")]
 
     earlier = run("old", "answers = 1")

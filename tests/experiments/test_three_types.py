@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 from scipy.stats import spearmanr
 
-from experiments.definition import read_experiment
 from experiments.models import Report
-from experiments.preparing import prepare
 from experiments.report.gathering import evidence_of
+from experiments.saved import run_file
 from generation import estimates
 from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.sources import stored_source
@@ -38,7 +37,7 @@ def run(project, tiny_encoder, tmp_path):
     def run(text):
         evaluate = f'evaluate = {{ encoder = "{tiny_encoder}", layer = 2 }}\n'
         (path := tmp_path / "e.toml").write_text(evaluate + text)
-        result = result_of(run_to_end(prepare(project, read_experiment(path), tmp_path).job))
+        result = result_of(run_to_end(run_file(project, path).job))
         return [f"{s['step']} {s['name']}" for s in result["steps"] if not s["skipped"]]
 
     return run

@@ -10,7 +10,7 @@ from tacomet.errors import InputError
 from tests.support.lab import eventually
 from worker import services, storage
 from worker.kinds import JobKind
-from worker.loss_curve import loss_curve
+from worker.loss_curve import loss_chart
 from worker.models import Job
 from worker.running import attempt, result_of, run_to_end
 
@@ -63,7 +63,7 @@ def test_a_job_publishes_once_however_often_it_is_delivered(project):
     attempt(job.pk, threading.Event(), in_worker=True)
     assert (result_of(job), published) == ({"script": "trains"}, ["trains"])
     assert not storage.scratch_of(job.pk).exists()
-    curve = loss_curve(job)
+    [curve] = loss_chart([job]).curves
     assert (curve.steps, curve.steps_averaged, curve.last) == (300, 3, pytest.approx(1.505))
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from experiments.definition import read_experiment
-from experiments.preparing import prepare
+from experiments.saved import run_file
 from models_ml.trip import systems
 from reasoning.trip import comparing, jobs, runs, steps
 from reasoning.trip.data import store_data
@@ -44,7 +43,7 @@ def experiment(project, tmp_path):
 
     def run(text):
         (tmp_path / "e.toml").write_text(text)
-        job = prepare(project, read_experiment(tmp_path / "e.toml"), tmp_path).job
+        job = run_file(project, tmp_path / "e.toml").job
         return result_of(run_to_end(job))
 
     return run

@@ -1,0 +1,1 @@
+"""The REST API. Like the commands, its routes only read their input and call a service."""

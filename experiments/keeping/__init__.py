@@ -1,0 +1,1 @@
+"""Renaming, archiving and deleting any kind of stored thing."""

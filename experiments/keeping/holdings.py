@@ -1,0 +1,86 @@
+"""What each kind of stored thing holds, and what cannot stand without it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import Stored
+from annotation.models import Bonus, LedgerEntry, Study
+from experiments.models import Report
+from generation.models import Dataset, DatasetRow, GenerationSet, TrainedModel
+from reasoning.models import ActionTask, Ranking
+from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
+from worker.models import Job
+
+# By the kind that is needed: each kind that needs it, and by which field.
+_NEEDED_BY: dict[type[Stored], list[tuple[type[Stored], str]]] = {
+    Dataset: [(GenerationSet, "split__dataset"), (TrainedModel, "split__dataset")],
+    TrainedModel: [(GenerationSet, "model"), (Ranking, "model")],
+    GenerationSet: [(Report, "systems"), (Study, "systems")],
+    Study: [(Report, "studies"), (Study, "rehearsal_of"), (Study, "reuses")],
+    ActionTask: [(Ranking, "task")],
+    Ranking: [(Report, "rankings")],
+    TripData: [(TripRun, "data"), (TripModel, "data")],
+    TripModel: [(TripRun, "model")],
+}
+# The keys under which a job's arguments give a thing's id.
+_ID_KEYS: dict[type[Stored], tuple[str, ...]] = {
+    Dataset: ("dataset_id", "dataset", "atomic"),
+    GenerationSet: ("system_id",),
+    Study: ("study_id",),
+    Report: ("report_id",),
+    ActionTask: ("task_id", "task"),
+    TripData: ("data_id", "train", "test"),
+    TripModel: ("model_id",),
+}
+
+
+def dependents_of(thing: Stored) -> Iterator[Stored]:
+    """Hidden ones too, which a killed job may have left."""
+    for kind, field in _NEEDED_BY.get(type(thing), ()):
+        yield from kind._base_manager.filter(**{field: thing})
+    if isinstance(thing, Study):
+        carrying = Q(reuses__isnull=False, items__carried_from=thing)
+        yield from Study._base_manager.filter(
+            pk__in=Study._base_manager.filter(carrying).values("pk")
+        )
+    if isinstance(thing, TripRun):
+        comparisons = TripComparison.objects.filter(project=thing.project_id)
+        yield from (each for each in comparisons if thing.pk in each.run_ids)
+
+
+def rows_of(thing: Stored) -> list[QuerySet[Any]]:
+    """Its many rows, in an order in which they can be deleted."""
+    if isinstance(thing, Dataset):
+        return [DatasetRow.objects.filter(split__in=thing.splits.values("pk"))]
+    if isinstance(thing, Study):
+        money = [kind._base_manager.filter(campaign=thing.pk) for kind in (LedgerEntry, Bonus)]
+        own = thing.answers, thing.sources, thing.table_rows, thing.items
+        return [*money, *(rows.all() for rows in own)]
+    names = ("rows", "placings", "utterances", "answers", "pairs")
+    return [getattr(thing, name).all() for name in names if hasattr(thing, name)]
+
+
+def is_used_by(job: Job, thing: Stored) -> bool:
+    marks: list[tuple[str, Any]] = [(key, thing.pk) for key in _ID_KEYS.get(type(thing), ())]
+    marks.append(("page", thing.get_absolute_url()))  # made by one of its steps
+    if isinstance(thing, Dataset):
+        marks += [("split_id", pk) for pk in thing.splits.values_list("pk", flat=True)]
+    if isinstance(thing, TrainedModel):
+        marks.append(("location", str(thing.pk)))
+    if isinstance(thing, GenerationSet):
+        marks.append(("imported", thing.pk))
+    facts = [job.arguments, *job.steps.values_list("result", flat=True)]
+    return any(leaf in marks for leaf in _leaves(facts))
+
+
+def _leaves(tree: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(tree, dict):
+        for name, branch in tree.items():
+            yield from _leaves(branch, key if key == "imported" else name)
+    elif isinstance(tree, list):
+        for branch in tree:
+            yield from _leaves(branch, key)
+    else:
+        yield key, tree

@@ -1,0 +1,100 @@
+"""Keeping, editing, cloning and running experiments."""
+
+from pathlib import Path
+
+from django.db import transaction
+
+from accounts import stored
+from accounts.access import audit
+from accounts.models import Project
+from experiments.definition import parse_experiment, text_of
+from experiments.files import Attached, InFolder, Named, files_named
+from experiments.models import Attachment, SavedExperiment
+from experiments.preparing import Prepared, prepare
+from experiments.sections import LONGEST_NAME
+from tacomet.errors import InputError, quoted
+from tacomet.hashing import hash_value
+from tacomet.tables import TableFile
+from worker import uploads
+from worker.models import Upload
+
+
+def create(project: Project, text: str, source: str = "") -> SavedExperiment:
+    name = parse_experiment(text, source).name
+    stored.check_new_name(SavedExperiment, project, name)
+    return stored.publish(SavedExperiment(project=project, name=name, text=text))
+
+
+@transaction.atomic
+def edit(saved: SavedExperiment, text: str) -> None:
+    """From here on, the file that it may have come from no longer replaces it."""
+    experiment = parse_experiment(text)
+    if text == saved.text:
+        return
+    if experiment.name != parse_experiment(saved.text).name:
+        stored.rename(saved, experiment.name)
+    saved.text, saved.fingerprint, saved.changed_since_run = text, "", True
+    saved.save(update_fields=["text", "fingerprint", "changed_since_run"])
+    audit("experiment.edited", saved)
+
+
+@transaction.atomic
+def clone(saved: SavedExperiment) -> SavedExperiment:
+    """Its studies and report will be its own. Work that both ask for is still done only once."""
+    import tomlkit  # deferred: it keeps comments, which only a clone needs
+
+    document, room = tomlkit.parse(saved.text), LONGEST_NAME - len("-copy-999")
+    document["name"] = stored.free_name(SavedExperiment, saved.project, f"{saved.name[:room]}-copy")
+    copy = create(saved.project, document.as_string())
+    Attachment.objects.bulk_create(
+        Attachment(experiment=copy, key=key, upload=upload)
+        for key, upload in _attached(saved).items()
+    )
+    return copy
+
+
+def files_of(saved: SavedExperiment) -> dict[Named, Upload | None]:
+    attached = _attached(saved)
+    return {named: attached.get(named.key) for named in files_named(parse_experiment(saved.text))}
+
+
+@transaction.atomic
+def attach(saved: SavedExperiment, key: str, upload: Upload) -> None:
+    if key not in (keys := [named.key for named in files_of(saved)]):
+        raise InputError(f"{saved} names no file {quoted(key)}. It names: {', '.join(keys)}.")
+    saved.attachments.update_or_create(key=key, defaults={"upload": upload})
+    saved.fingerprint, saved.changed_since_run = "", True
+    saved.save(update_fields=["fingerprint", "changed_since_run"])
+    audit("experiment.file_added", saved, key)
+
+
+def run(saved: SavedExperiment) -> Prepared:
+    prepared = prepare(saved.project, parse_experiment(saved.text), Attached(_attached(saved)))
+    saved.job, saved.changed_since_run = prepared.job, False
+    saved.save(update_fields=["job", "changed_since_run"])
+    return prepared
+
+
+def run_file(project: Project, path: Path, data_folder: Path | None = None) -> Prepared:
+    """The file and those that it names are kept, so the dashboard can show it and run it again."""
+    text = text_of(TableFile.at(path))
+    experiment = parse_experiment(text, str(path))
+    prepared = prepare(project, experiment, files := InFolder(experiment, path.parent, data_folder))
+    kept = {key: uploads.keep(project, file) for key, file in files.seen.items()}
+    fingerprint = hash_value(["experiment", experiment.name])
+    with transaction.atomic():
+        stored.lock_names(project)
+        saved = stored.made_before(SavedExperiment, project, fingerprint) or stored.publish(
+            SavedExperiment(project=project, name=experiment.name, fingerprint=fingerprint)
+        )
+        saved.text, saved.job, saved.archived = text, prepared.job, False
+        saved.save()
+        saved.attachments.all().delete()
+        Attachment.objects.bulk_create(
+            Attachment(experiment=saved, key=key, upload=upload) for key, upload in kept.items()
+        )
+    return prepared
+
+
+def _attached(saved: SavedExperiment) -> dict[str, Upload]:
+    return {each.key: each.upload for each in saved.attachments.select_related("upload")}

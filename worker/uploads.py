@@ -1,0 +1,62 @@
+"""Files that are sent once and used later: by a form that is shown again, or by an API call."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+from pathlib import PurePosixPath
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import ProtectedError
+from django.utils import timezone
+
+from accounts.models import Project
+from tacomet.errors import InputError, quoted
+from tacomet.files import replacing
+from tacomet.tables import TableFile, check_size
+from worker import storage
+from worker.models import Upload
+
+KEPT_FOR = timedelta(days=2)
+_LONGEST_NAME = 255
+
+
+def table_in(sent: UploadedFile[bytes]) -> TableFile:
+    check_size(str(sent.name), sent.size or 0)
+    sent.seek(0)
+    return TableFile(str(sent.name), sent.read())
+
+
+def keep(project: Project, file: TableFile) -> Upload:
+    name = PurePosixPath(file.name).name[-_LONGEST_NAME:]
+    if not name or not name.isprintable():
+        raise InputError(f"{quoted(file.name)} cannot be a file's name")
+    _forget_expired()
+    facts = {"project": project, "name": name, "sha256": hashlib.sha256(file.data).hexdigest()}
+    same = Upload.objects.filter(**facts)
+    if same.update(used_at=timezone.now()) and (found := same.first()):
+        return found
+    key = f"uploads/{secrets.token_hex(16)}"
+    with replacing(storage.path_of(key)) as copy:
+        copy.write(file.data)
+    return Upload.objects.create(
+        **facts, size=len(file.data), storage_key=key, used_at=timezone.now()
+    )
+
+
+def opened(upload: Upload) -> TableFile:
+    return TableFile(upload.name, storage.path_of(upload.storage_key).read_bytes())
+
+
+def forget(upload: Upload) -> None:
+    """Unless another row holds on to it."""
+    try:
+        upload.delete()
+    except ProtectedError:
+        Upload.objects.filter(pk=upload.pk).update(used_at=timezone.now())
+    else:
+        storage.path_of(upload.storage_key).unlink(missing_ok=True)
+
+
+def _forget_expired() -> None:
+    for upload in Upload.objects.filter(used_at__lt=timezone.now() - KEPT_FOR):
+        forget(upload)
