@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from accounts.models import User
+from accounts.sign_in import first_user
 from accounts.stored import default_project
 from tacomet.releases import ADDRESS_VARIABLE
 from tests.support.lab import Lab
+from tests.support.team import BACKEND
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -73,6 +74,19 @@ def tiny_encoder(tmp_path_factory):
     return save_encoder(tmp_path_factory.mktemp("tiny-roberta"))
 
 
+@pytest.fixture(scope="session")
+def tiny_hub_cache(tmp_path_factory):
+    from tests.support.tiny_models import save_as_hub_cache
+
+    return save_as_hub_cache(tmp_path_factory.mktemp("hub"))
+
+
+@pytest.fixture
+def tiny_hub(tiny_hub_cache, monkeypatch):
+    """For this process."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", tiny_hub_cache)
+
+
 @pytest.fixture
 def project():
     return default_project()
@@ -80,7 +94,7 @@ def project():
 
 @pytest.fixture
 def researcher(client):
-    client.force_login(User.objects.create(username="researcher"))
+    client.force_login(first_user(), BACKEND)
     return client
 
 

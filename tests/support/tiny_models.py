@@ -1,6 +1,7 @@
 """Real architectures at a toy size, with random weights and a tokenizer made on the spot."""
 
 import json
+from functools import partial
 
 import torch
 import transformers
@@ -44,7 +45,22 @@ def save_causal(architecture, folder):
     return _save(transformers.AutoModelForCausalLM, architecture, tokenizer, folder, **settings)
 
 
-def save_encoder(folder):
+def save_encoder(folder, layers=2):
     tokenizer = transformers.RobertaTokenizer(**_pieces(), model_max_length=500)
     auto_class = transformers.AutoModelForMaskedLM
-    return _save(auto_class, "roberta", tokenizer, folder, intermediate_size=64, **_SIZE)
+    size = _SIZE | {"num_hidden_layers": layers}
+    return _save(auto_class, "roberta", tokenizer, folder, intermediate_size=64, **size)
+
+
+def save_as_hub_cache(folder):
+    """A cache in which hub names lead to tiny models, the default encoder's among them."""
+    for name, save in {
+        "tiny/gpt2": partial(save_causal, "gpt2"),
+        "tiny/llama": partial(save_causal, "llama"),
+        "FacebookAI/roberta-base": partial(save_encoder, layers=10),
+    }.items():
+        model, revision = folder / f"models--{name.replace('/', '--')}", "0" * 40
+        save(model / "snapshots" / revision)
+        (model / "refs").mkdir()
+        (model / "refs" / "main").write_text(revision)
+    return str(folder)
