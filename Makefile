@@ -13,7 +13,7 @@ run: .venv/.product
 test: .venv/.development
 	$(PYTEST)
 ifdef TACOMET_TEST_POSTGRES
-	TACOMET_TEST_ON_POSTGRES=1 $(PYTEST) -m 'django_db or end_to_end'
+	TACOMET_TEST_ON_POSTGRES=1 $(PYTEST) -m '(django_db or end_to_end) and not any_database'
 endif
 
 setup: .venv/.development

@@ -1,22 +1,13 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.config.inspecting import signed_in
 from tests.support.real_models import need_real_models
 from tests.support.samples import made_up_rows, table
 
 pytestmark = pytest.mark.end_to_end
 expect.set_options(timeout=30_000)
 PHONE = {"viewport": {"width": 320, "height": 568}, "has_touch": True, "is_mobile": True}
-
-
-def signed_in(browser, lab):
-    page = browser.new_page()
-    page.problems = []
-    page.on(
-        "console", lambda message: message.type == "error" and page.problems.append(message.text)
-    )
-    page.goto(lab.sign_in_link)
-    return page
 
 
 def press(page, *keys):
