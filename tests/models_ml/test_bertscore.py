@@ -23,6 +23,11 @@ def test_agrees_with_the_bert_score_package():
     assert ours == pytest.approx(oracle("FacebookAI/roberta-base", 10), abs=1e-4)
 
 
+def test_a_tiny_encoder_agrees_with_the_package_too(tiny_encoder):
+    ours = bertscore.Encoder(tiny_encoder, 2).f1(PAIRS)
+    assert ours == pytest.approx(oracle(tiny_encoder, 2), abs=1e-5)
+
+
 def test_scores_do_not_depend_on_how_pairs_are_chunked(tiny_encoder, monkeypatch):
     whole = bertscore.Encoder(tiny_encoder, 2).f1(PAIRS)
     monkeypatch.setattr(bertscore, "_CHARACTERS_HELD", 100)
