@@ -66,21 +66,15 @@ class CausalModel:
         # Our masks know nothing of sliding windows, so they serve only rows that fit in one.
         self._window = min(self.context, least(*_WINDOW_KEYS))
         self.row_tokens = min(ROW_TOKENS, self._window)
-
-    @cached_property
-    def _packs(self) -> bool:
-        return self._probe.packs()
-
-    @cached_property
-    def _decodes_in_slots(self) -> bool:
-        return self._packs and self._probe.decodes_in_slots()
+        # Now, since training would leave the probe's plain passes out of date.
+        self._packs = self._probe.packs()
+        self._decodes_in_slots = self._packs and self._probe.decodes_in_slots()
 
     @cached_property
     def can_decode_in_batches(self) -> bool:
         return self._decodes_in_slots or self._probe.decodes_in_batches()
 
     def can_pack(self, longest: int) -> bool:
-        """Ask before changing the network's mode, device or precision."""
         return longest <= self._window and self._packs
 
     def can_decode_in_slots(self, longest: int) -> bool:
@@ -88,7 +82,7 @@ class CausalModel:
 
     def make_ready(self, precision: Precision) -> str:
         """Move to the best device for inference, and return the precision. bf16 is for good."""
-        _ = self.can_decode_in_batches  # every probe, while the weights are exact
+        _ = self.can_decode_in_batches  # the last probe, while the weights are exact
         # Never unasked: bf16 rounds so coarsely that a row's result depends on its batch.
         if precision == "bf16":
             for parameter in self.network.parameters():  # not buffers: rotary angles need fp32

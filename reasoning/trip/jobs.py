@@ -26,7 +26,7 @@ from tacomet.trip.prediction_files import Answer
 from worker import storage
 from worker.running import Publish, Run
 
-PAIRS_BETWEEN_SAVES = 128  # the model is loaded again for each such part
+PAIRS_BETWEEN_SAVES = 128
 
 
 @model_job

@@ -31,9 +31,9 @@ def stock_greedy(source, rows):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_any_architecture_learns_and_writes_what_stock_writes(architecture, tmp_path):
     model = CausalModel(save_causal(architecture, tmp_path / "base"))
-    assert model.can_decode_in_slots(64) == (architecture in ("gpt2", "llama"))
     options = TrainOptions(epochs=12, learning_rate=2e-2, precision="fp32")
     assert finetune(model, ROWS, options).last_loss < 4.5  # chance is 6.4
+    assert model.can_decode_in_slots(64) == (architecture in ("gpt2", "llama"))
     model.save(tmp_path / "trained")
 
     result = generate(CausalModel(str(tmp_path / "trained")), ROWS, OPTIONS)
