@@ -32,7 +32,8 @@ class ActorMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         with acting(actor := Actor("nobody", "dashboard")):  # who may do nothing
             response = self._get_response(request)
-        if actor.project and len(actor.memberships) > 1:
+        # Not for a page that refreshes itself, which may be in a tab that nobody is looking at.
+        if actor.project and len(actor.memberships) > 1 and "HX-Request" not in request.headers:
             request.session[PROJECT] = actor.project.pk
         return response
 
@@ -43,7 +44,11 @@ class ActorMiddleware:
         actor.name = request.user.get_username()
         own = Membership.objects.filter(user=request.user.pk).select_related("project")
         actor.memberships = {member.project_id: member for member in own}
-        wanted = str(request.POST.get(PROJECT) or request.session.get(PROJECT))
+        wanted = str(
+            request.POST.get(PROJECT)
+            or request.headers.get("X-Project")
+            or request.session.get(PROJECT)
+        )
         projects = {str(pk): member.project for pk, member in actor.memberships.items()}
         actor.project = projects.get(wanted) or next(iter(projects.values()), None)
         usual = Role.VIEWER if request.method in _READING else Role.RESEARCHER
@@ -72,7 +77,7 @@ def about_the_actor(request: HttpRequest) -> dict[str, Any]:
     role = actor.role_in(actor.project.pk)
     return {
         "project": actor.project,
-        "refused": request.session.pop(REFUSED, None),
+        "refused": "HX-Request" not in request.headers and request.session.pop(REFUSED, None),
         "other_projects": [
             m.project for m in actor.memberships.values() if m.project != actor.project
         ],

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.models import Assignment, Bonus, Campaign, Item, Study
 from tacomet.money import money
@@ -22,7 +22,7 @@ def under_way(studies: QuerySet[Study]) -> QuerySet[Study]:
         .select_related("campaign")
         .defer("plan", "lineage")
         .annotate(
-            lacks_answers=Exists(items.filter(role=Item.Role.ASKED, counted__lt=F("quota"))),
+            lacks_answers=Exists(items.lacking()),
             has_work_to_review=Exists(Assignment.objects.filter(waiting, study=OuterRef("pk"))),
             has_flagged_bonuses=Exists(flagged),
         )

@@ -82,6 +82,8 @@ def withdraw_answers(tally: Tally, annotator: Annotator, how: str) -> None:
 
 def withdraw_annotator(study: Study, annotator: Annotator) -> None:
     """For someone who asks the researcher, having no page of ours to do it on."""
+    if not study.simulated:
+        require(Role.OWNER, study.project, "withdraw someone's answers for good")
     with _recounting(study) as tally:
         withdraw_answers(tally, annotator, "through the researcher")
         audit("annotator.withdrawn", study, annotator.pseudonym)

@@ -10,12 +10,14 @@ from pydantic import Field, field_validator, model_validator
 
 from experiments.sections import (
     LONGEST_NAME,
+    Build,
     Data,
     Judge,
     Rank,
     ReportSettings,
     Studies,
     System,
+    Translate,
     Trip,
 )
 from tacomet.errors import InputError
@@ -37,6 +39,12 @@ class Experiment(Options):
     trip: Trip | None = None
     studies: Studies = Studies(tasks=[])
     report: ReportSettings = ReportSettings()
+
+    @property
+    def endpoints_asked(self) -> dict[str, Build | Translate]:
+        """By step: the sections that call an outside service, and so may cost money."""
+        steps = {"build": self.data.build, "translate": self.data.translate} if self.data else {}
+        return {step: section for step, section in steps.items() if section and section.endpoint}
 
     def starts_from(self, system: System) -> System | None:
         """The other system whose model this one finetunes or uses, if it names one."""

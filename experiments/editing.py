@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from accounts.forms import StepForm
 from accounts.pages import act, file_download, listed, one_in_project, page_of, started
 from experiments import saved
-from experiments.definition import text_of
+from experiments.definition import parse_experiment, text_of
 from experiments.files import Named
 from experiments.loops import loops_of
 from experiments.models import SavedExperiment
@@ -127,7 +127,9 @@ def experiment_page(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(experiment)
     experiment.refresh_from_db()
     [loop] = loops_of([experiment])
-    context = {"loop": loop, "form": form, "files": saved.files_of(experiment)}
+    context: dict[str, Any] = {"loop": loop, "form": form, "files": saved.files_of(experiment)}
+    context |= {"asked": parse_experiment(experiment.text).endpoints_asked}
+    context["digest"] = saved.digest_of(experiment)
     return render(request, "experiments/experiment.html", context)
 
 
@@ -141,7 +143,7 @@ def experiment_action(request: HttpRequest, pk: int, action: str) -> HttpRespons
     experiment = one_in_project(SavedExperiment, pk)
 
     def run() -> Job:
-        prepared = saved.run(experiment)
+        prepared = saved.run(experiment, request.POST.get("confirm", ""))
         for warning in prepared.warnings:
             messages.warning(request, warning)
         return send(prepared.job)

@@ -43,6 +43,7 @@ class Loop(NamedTuple):
     stages: list[Stage]
     action: Action
     studies: list[Study]
+    results_page: str
 
 
 def loops_of(experiments: Sequence[SavedExperiment]) -> list[Loop]:
@@ -62,7 +63,8 @@ def loops_of(experiments: Sequence[SavedExperiment]) -> list[Loop]:
         experiment, job = parse_experiment(saved.text), saved.job
         report = reports.get(job.result.get("id")) if job and "rehearsed" in job.result else None
         studies = sorted(report.studies.all(), key=lambda study: study.pk) if report else []
-        run = None if saved.changed_since_run else job
+        is_deleted = job and "rehearsed" in job.result and not report  # all that it made, perhaps
+        run = None if saved.changed_since_run or is_deleted else job
         stages = [
             _stage(name, size, run, steps[saved.job_id])
             for name, size in _sizes(experiment).items()
@@ -79,7 +81,14 @@ def loops_of(experiments: Sequence[SavedExperiment]) -> list[Loop]:
             }
             stages = [own.get(stage.name, stage) for stage in stages]
         lacks_files = any(named.key not in attached[saved.pk] for named in files_named(experiment))
-        loops.append(Loop(saved, stages, _next(saved, run, short, lacks_files), studies))
+        start = Action("Run", f"{saved.get_absolute_url()}run/", is_post=True)
+        if lacks_files or experiment.endpoints_asked:
+            label = "Add its files" if lacks_files else "See what it may cost"
+            start = Action(label, saved.get_absolute_url())
+        action = start if run is None or run.state == State.CANCELLED else _next(run, short)
+        loops.append(
+            Loop(saved, stages, action, studies, run.result.get("page", "") if run else "")
+        )
     return loops
 
 
@@ -117,10 +126,7 @@ def _stage(name: str, size: int, run: Job | None, steps: list[Job]) -> Stage:
     return Stage(name, "waiting", note)
 
 
-def _next(saved: SavedExperiment, run: Job | None, short: list[Study], lacks_files: bool) -> Action:
-    page = saved.get_absolute_url()
-    if run is None or run.state == State.CANCELLED:
-        return Action("Add its files", page) if lacks_files else Action("Run", f"{page}run/", True)
+def _next(run: Job, short: list[Study]) -> Action:
     if run.state != State.DONE:
         return Action(
             "Watch it run" if run.is_active else "See why it stopped", run.get_absolute_url()

@@ -14,7 +14,13 @@ from experiments.definition import Experiment
 from experiments.files import Files
 from experiments.sections import Build, Data, Studies, System, Translate, part_of
 from experiments.trip import prepare_trip
-from generation.building.engines import Engine, check_settings, check_spending, resolve_engine
+from generation.building.engines import (
+    Engine,
+    check_settings,
+    check_spending,
+    is_paid,
+    resolve_engine,
+)
 from generation.datasets import dataset_with, leak_warnings, read_splits, store_splits
 from generation.models import Dataset, GenerationSet
 from generation.sources import ModelSource, resolve_model
@@ -63,7 +69,11 @@ def prepare(project: Project, experiment: Experiment, files: Files) -> Prepared:
     if experiment.trip:
         arguments["trip"], warnings = prepare_trip(project, experiment, files)
         reader.warnings.extend(warnings)
-    job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments)
+    spends = any(
+        is_paid(arguments["inputs"]["engines"][step], section)
+        for step, section in experiment.endpoints_asked.items()
+    )
+    job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments, spends=spends)
     return Prepared(job, reader.warnings)
 
 

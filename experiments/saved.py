@@ -68,8 +68,16 @@ def attach(saved: SavedExperiment, key: str, upload: Upload) -> None:
     audit("experiment.file_added", saved, key)
 
 
-def run(saved: SavedExperiment) -> Prepared:
-    prepared = prepare(saved.project, parse_experiment(saved.text), Attached(_attached(saved)))
+def digest_of(saved: SavedExperiment) -> str:
+    return hash_value(saved.text)[:16]
+
+
+def run(saved: SavedExperiment, confirmed: str = "") -> Prepared:
+    """One that may cost money needs its text's digest, since anyone could have just edited it."""
+    experiment = parse_experiment(saved.text)
+    if experiment.endpoints_asked and confirmed != digest_of(saved):
+        raise InputError("confirm: it may cost money. Read its file as it is now, and confirm.")
+    prepared = prepare(saved.project, experiment, Attached(_attached(saved)))
     saved.job, saved.changed_since_run = prepared.job, False
     saved.save(update_fields=["job", "changed_since_run"])
     return prepared

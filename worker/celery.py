@@ -14,7 +14,7 @@ from filelock import FileLock
 from kombu.exceptions import OperationalError
 
 from tacomet.errors import TacometError
-from worker import presence, running, services
+from worker import presence, running, services, uploads
 from worker.kinds import due_jobs
 from worker.models import Job
 from worker.stopping import on_stop_signal
@@ -108,6 +108,7 @@ def _sweep(queues: Sequence[str]) -> None:
             close_old_connections()
             if time.monotonic() >= next_report:
                 presence.report(queues)
+                uploads.forget_expired()
                 next_report = time.monotonic() + presence.REPORTS_EVERY.total_seconds()
             for job in (*services.recover_lost_jobs(), *due_jobs(queues)):
                 services.send(job)

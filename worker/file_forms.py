@@ -71,7 +71,7 @@ class FileForm(StepForm):
                 return None
         pk = str(self.data.get(f"{name}_kept"))
         is_usable = pk.isdecimal() and len(pk) < 10 and f"{name}_dropped" not in self.data
-        return Upload.objects.filter(project=self.project, pk=pk).first() if is_usable else None
+        return uploads.usable(self.project).filter(pk=pk).first() if is_usable else None
 
     def clean(self) -> None:
         for name, refusal in self._refusals.items():

@@ -27,6 +27,7 @@ class JobKind:
     queue: Job.Queue
     due: str = ""
     quiet: bool = False
+    cancellable: bool = True
 
     def __post_init__(self) -> None:
         _KINDS[self.name] = self

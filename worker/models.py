@@ -32,6 +32,7 @@ class Job(models.Model):
     queue = models.CharField(max_length=20, choices=Queue)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     cancel_requested = models.BooleanField(default=False)
+    spends = models.BooleanField(default=False, db_default=False)  # so only an owner may resume it
 
     # Each claim takes the next attempt number, and only its holder may write or publish.
     attempt = models.PositiveIntegerField(default=0)
@@ -143,6 +144,7 @@ class Upload(models.Model):
     """A file that was sent to a page or the API. It expires unless another row holds on to it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    sender = models.CharField(max_length=150, default="")
     name = models.CharField(max_length=255)
     sha256 = models.CharField(max_length=64)
     size = models.PositiveBigIntegerField()

@@ -12,13 +12,13 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.access import audit
-from accounts.models import Project
+from accounts.access import audit, require
+from accounts.models import Project, Role
 from accounts.stored import lock_names
 from tacomet.errors import InputError
 from tacomet.hashing import hash_value
 from worker import notices, storage
-from worker.kinds import JobKind
+from worker.kinds import JobKind, kind_named
 from worker.models import Job
 
 logger = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ def request_job(
     arguments: Mapping[str, Any],
     *,
     routine: bool = False,
+    spends: bool = False,
 ) -> Job:
     """A job for this work, to be passed to `send` or `run_to_end`.
 
@@ -58,6 +59,7 @@ def request_job(
         arguments=dict(arguments),
         key=key,
         queue=kind.queue,
+        spends=spends,
         sent_at=timezone.now(),
     )
 
@@ -91,6 +93,8 @@ def resume(job: Job) -> Job:
     job = Job.objects.select_for_update().get(pk=job.pk)
     if not job.is_resumable:
         raise InputError(f"Job {job.pk} is {job.state}. Only a stopped or failed job can resume.")
+    if job.spends:
+        require(Role.OWNER, job.project, "resume paid work")
     job.state, job.cancel_requested, job.times_lost = Job.State.QUEUED, False, 0
     job.error, job.input_at_fault = "", False
     job.finished_at, job.sent_at = None, timezone.now()
@@ -105,6 +109,8 @@ def cancel(job: Job) -> None:
     job = Job.objects.select_for_update().get(pk=job.pk)
     if job.state == Job.State.DONE:
         raise InputError(f"Job {job.pk} is already done.")
+    if not kind_named(job.kind).cancellable:
+        raise InputError(f"{job} cannot be cancelled, since that would leave it half done.")
     job.cancel_requested = True
     if job.state != Job.State.RUNNING:
         _end_cancelled(job)

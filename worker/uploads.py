@@ -6,10 +6,11 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
-from accounts.models import Project
+from accounts.access import current_actor
+from accounts.models import Project, Role
 from tacomet.errors import InputError, quoted
 from tacomet.files import replacing
 from tacomet.tables import TableFile, check_size
@@ -30,8 +31,8 @@ def keep(project: Project, file: TableFile) -> Upload:
     name = PurePosixPath(file.name).name[-_LONGEST_NAME:]
     if not name or not name.isprintable():
         raise InputError(f"{quoted(file.name)} cannot be a file's name")
-    _forget_expired()
     facts = {"project": project, "name": name, "sha256": hashlib.sha256(file.data).hexdigest()}
+    facts["sender"] = current_actor().name
     same = Upload.objects.filter(**facts)
     if same.update(used_at=timezone.now()) and (found := same.first()):
         return found
@@ -41,6 +42,12 @@ def keep(project: Project, file: TableFile) -> Upload:
     return Upload.objects.create(
         **facts, size=len(file.data), storage_key=key, used_at=timezone.now()
     )
+
+
+def usable(project: Project) -> QuerySet[Upload]:
+    """One's own or, for an owner, anyone's. A results file holds platform ids."""
+    actor, every = current_actor(), Upload.objects.filter(project=project)
+    return every if actor.role_in(project.pk) == Role.OWNER else every.filter(sender=actor.name)
 
 
 def opened(upload: Upload) -> TableFile:
@@ -57,6 +64,6 @@ def forget(upload: Upload) -> None:
         storage.path_of(upload.storage_key).unlink(missing_ok=True)
 
 
-def _forget_expired() -> None:
+def forget_expired() -> None:
     for upload in Upload.objects.filter(used_at__lt=timezone.now() - KEPT_FOR):
         forget(upload)

@@ -23,7 +23,8 @@ _MOST_PROBLEMS = 5
 
 def due_syncs() -> Iterator[Job]:
     now = timezone.now()
-    for campaign in Campaign.objects.filter(next_sync_at__lte=now).select_related("study"):
+    campaigns = Campaign.objects.filter(next_sync_at__lte=now, study__published=True)
+    for campaign in campaigns.select_related("study"):
         seconds = settings.SYNC_SECONDS
         if campaign.environment == "practice" and not campaign.problems and _is_busy(campaign):
             seconds = min(seconds, _PRACTICE_SECONDS)

@@ -71,6 +71,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def with_room(self) -> Self:
         return self.filter(role=Item.Role.ASKED, taken__lt=F("quota"))
 
+    def lacking(self) -> Self:
+        """Those that are being asked, and are short of answers."""
+        return self.filter(role=Item.Role.ASKED, counted__lt=F("quota"))
+
     def to_buy(self) -> Self:
         """Those that this study's own crowd answers, now or later."""
         return self.filter(role__in=[Item.Role.ASKED, Item.Role.LATER, Item.Role.HELD])

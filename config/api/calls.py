@@ -58,7 +58,7 @@ def model_named(ref: int | str) -> ModelSource:
 
 
 def upload_with(pk: int) -> Upload:
-    if found := in_project(Upload).filter(pk=pk).first():
+    if found := uploads.usable(current_project()).filter(pk=pk).first():
         return found
     raise InputError(f"There is no upload {pk}. One is kept for {uploads.KEPT_FOR.days} days.")
 

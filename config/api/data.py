@@ -124,8 +124,11 @@ def estimate_build(request: HttpRequest, body: Build) -> Facts:
 @api.post("/datasets/build", response=JobFacts)
 def build_data(request: HttpRequest, body: Build, key: Key) -> Facts:
     """Make a TimeATOMIC from ATOMIC with a language model."""
-    work = *body.inputs(), body.settings
-    return once(request, key, lambda: queued(steps.request_build(*work, name=body.name)))
+
+    def start() -> Facts:
+        return queued(steps.request_build(*body.inputs(), body.settings, name=body.name))
+
+    return once(request, key, start)
 
 
 @api.post("/datasets/translate/estimate", response=Reply)
@@ -137,8 +140,11 @@ def estimate_translation(request: HttpRequest, body: Translation) -> Facts:
 @api.post("/datasets/translate", response=JobFacts)
 def translate_data(request: HttpRequest, body: Translation, key: Key) -> Facts:
     """Translate a dataset, keeping X and Y, the intervals and the split."""
-    work = *body.inputs(), body.settings
-    return once(request, key, lambda: queued(steps.request_translation(*work, name=body.name)))
+
+    def start() -> Facts:
+        return queued(steps.request_translation(*body.inputs(), body.settings, name=body.name))
+
+    return once(request, key, start)
 
 
 @api.get("/datasets/{int:pk}/rows", **A_FILE)

@@ -58,12 +58,12 @@ def clone_experiment(request: HttpRequest, pk: int) -> Facts:
 
 
 @api.post("/experiments/{int:pk}/run", response=JobFacts)
-def run_experiment(request: HttpRequest, pk: int, key: Key) -> Facts:
-    """Finished steps are skipped. It spends money only if it builds or translates its data."""
+def run_experiment(request: HttpRequest, pk: int, key: Key, confirm: str = "") -> Facts:
+    """Finished steps are skipped. One that calls an endpoint needs its digest as `confirm`."""
     experiment = one_in_project(SavedExperiment, pk)
 
     def run() -> Facts:
-        prepared = saved.run(experiment)
+        prepared = saved.run(experiment, confirm)
         return queued(prepared.job, prepared.warnings)
 
     return once(request, key, run)

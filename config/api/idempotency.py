@@ -30,7 +30,10 @@ _GIVEN_UP_AFTER = timedelta(minutes=10)
 
 
 def once(request: HttpRequest, key: str, action: Callable[[], Facts]) -> Facts:
-    asked, now = hashlib.sha256(request.path.encode() + b" " + request.body), timezone.now()
+    asked, now = (
+        hashlib.sha256(request.get_full_path().encode() + b" " + request.body),
+        timezone.now(),
+    )
     call, is_new = KeyedCall.objects.get_or_create(
         membership=current_actor().membership,
         key=key,

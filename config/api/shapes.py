@@ -69,3 +69,4 @@ class StudyFacts(Thing):
     answers_wanted: int
     complete_items: int
     annotators: int
+    is_full: bool = Field(description="Every item that is being asked has its answers.")

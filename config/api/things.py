@@ -28,7 +28,7 @@ from reasoning.trip.models import TripRun
 
 # Of these, each kind shows those that it has.
 _PLAIN = (
-    *("language", "task", "state", "simulated", "base", "prompt_format", "variant", "origin"),
+    *("language", "task", "state", "base", "prompt_format", "variant", "origin"),
     *("row_count", "pair_count", "content_hash", "model_id", "job_id", "data_id", "task_id"),
 )
 # What takes further queries, and so is left out of lists.
@@ -38,11 +38,14 @@ _DETAILS: dict[type[Stored], Callable[[Any], Facts]] = {
         "evaluations": list(system.evaluations.values("id", "encoder", "layer", "figures")),
         "estimates": list(system.estimates.values("id", "judge", "figures")),
     },
-    Study: lambda study: describe(study) | savings_of(study) | {"invite_url": study.invite_url},
+    Study: lambda study: (
+        describe(study) | savings_of(study) | {"is_full": not study.items.lacking().exists()}
+    ),
     Ranking: rankings.describe,
     TripRun: runs.describe,
     SavedExperiment: lambda experiment: {
         "text": experiment.text,
+        "digest": saved.digest_of(experiment),
         "files": {n.key: upload and upload.pk for n, upload in saved.files_of(experiment).items()},
     },
 }
@@ -56,6 +59,9 @@ class Change(Body):
 class DeletionFacts(Reply):
     dependents: list[Facts]
     peoples_answers: int
+    is_peoples_work: bool
+    jobs_cancelled: list[int]
+    left_standing: list[Facts]
     objections: list[str]
     rows: int
     row_bytes: int
@@ -64,9 +70,11 @@ class DeletionFacts(Reply):
 
 
 def brief(thing: Stored) -> Facts:
-    own = vars(thing) | ({"simulated": thing.simulated} if isinstance(thing, Study) else {})
+    own = vars(thing)
     facts = {name: own[name] for name in ("id", "name", "archived", "created_at", "lineage")}
     plain = {name: own[name] for name in _PLAIN if name in own}
+    if isinstance(thing, Study):
+        plain |= {"simulated": thing.simulated, "invite_url": thing.invite_url}
     return facts | plain | {"url": settings.PUBLIC_URL + thing.get_absolute_url()}
 
 

@@ -20,8 +20,8 @@ from accounts.access import audit, require
 from accounts.models import Role, Stored
 from annotation.campaigns.books import campaign_of
 from annotation.locking import locked
-from annotation.models import Study
-from experiments.keeping.holdings import dependents_of, is_used_by, rows_of
+from annotation.models import Posting, Study
+from experiments.keeping.holdings import dependents_of, is_used_by, referring_to, rows_of
 from experiments.models import SavedExperiment
 from tacomet.errors import InputError, counted
 from tacomet.hashing import hash_value
@@ -33,7 +33,9 @@ from worker.models import Job, Snapshot, Upload
 if TYPE_CHECKING:
     from worker.running import Publish, Run
 
-PURGE = JobKind("purge", "experiments.keeping.deleting.purge", Job.Queue.DEFAULT, quiet=True)
+PURGE = JobKind(
+    "purge", "experiments.keeping.deleting.purge", Job.Queue.DEFAULT, quiet=True, cancellable=False
+)
 _ROWS_SAMPLED = 100
 
 
@@ -67,6 +69,15 @@ class Deletion:
         return study.answers.count() if isinstance(study, Study) and not study.simulated else 0
 
     @cached_property
+    def is_peoples_work(self) -> bool:
+        return isinstance(self.thing, Study) and _holds_peoples_work(self.thing)
+
+    @cached_property
+    def left_standing(self) -> list[Stored]:
+        found = (other for thing in self.doomed for other in referring_to(thing))
+        return [other for other in dict.fromkeys(found) if other not in self.doomed]
+
+    @cached_property
     def jobs(self) -> list[Job]:
         """Unfinished ones that need any of it."""
         states = [*Job.ACTIVE, *Job.RESUMABLE]
@@ -87,8 +98,8 @@ class Deletion:
             yield f"{study} has a ledger of real money, which is kept for good. Archive it instead."
         elif study.published and not is_unused_link and (reason := study.reason_to_stay_listed()):
             yield reason
-        elif study != self.thing and not study.simulated and study.answers.exists():
-            yield f"People have answered {study}. To lose their answers, delete that study first."
+        elif study.published and study != self.thing and _holds_peoples_work(study):
+            yield f"People have worked on {study}. To lose their answers, delete that study first."
 
     @cached_property
     def size(self) -> dict[str, int]:
@@ -109,12 +120,22 @@ class Deletion:
     def digest(self) -> str:
         """Of what has been shown. If more would be lost by the time of deleting, it differs."""
         things = [(thing.page, thing.pk) for thing in (self.thing, *self.dependents)]
-        return hash_value([things, self.peoples_answers])[:16]
+        return hash_value(
+            [things, self.peoples_answers, self.is_peoples_work, self._jobs_cancelled]
+        )[:16]
+
+    @property
+    def _jobs_cancelled(self) -> list[int]:
+        """With them go their checkpoints."""
+        return [job.pk for job in self.jobs if job.is_resumable]
 
     def as_json(self) -> dict[str, Any]:
         return self.size | {
             "dependents": list(map(stored.summary, self.dependents)),
             "peoples_answers": self.peoples_answers,
+            "is_peoples_work": self.is_peoples_work,
+            "jobs_cancelled": self._jobs_cancelled,
+            "left_standing": list(map(stored.summary, self.left_standing)),
             "objections": self.objections,
             "digest": self.digest,
         }
@@ -131,7 +152,7 @@ def delete(thing: Stored, digest: str) -> Job:
     deletion = Deletion(type(thing).objects.filter(pk=thing.pk).first() or thing)
     if deletion.objections:
         raise InputError("\n".join(deletion.objections))
-    if deletion.peoples_answers:
+    if deletion.is_peoples_work:
         require(Role.OWNER, thing.project, "delete people's answers")
     if digest != deletion.digest:
         raise InputError("What this would delete has changed. Look at it again.")
@@ -166,6 +187,12 @@ def purge(run: Run, things: list[tuple[str, int]]) -> Publish:
                 uploads.forget(upload)
     Snapshot.objects.filter(project=run.job.project_id).delete()  # they may quote what is gone
     return lambda: {"name": "Home", "page": reverse("home")}
+
+
+def _holds_peoples_work(study: Study) -> bool:
+    """Tasks that went out in a file may have been answered and paid for, unknown to us."""
+    went_out = Posting.objects.filter(campaign=study.pk)
+    return not study.simulated and (study.answers.exists() or went_out.exists())
 
 
 def _own_folder(thing: Stored, going: list[Stored]) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from accounts.models import Stored
-from annotation.models import Bonus, LedgerEntry, Study
-from experiments.models import Report
+from annotation.models import Annotator, Bonus, LedgerEntry, Person, Study
+from experiments.models import Report, SavedExperiment
 from generation.models import Dataset, DatasetRow, GenerationSet, TrainedModel
 from reasoning.models import ActionTask, Ranking
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
@@ -50,6 +50,16 @@ def dependents_of(thing: Stored) -> Iterator[Stored]:
         yield from (each for each in comparisons if thing.pk in each.run_ids)
 
 
+def referring_to(thing: Stored) -> Iterator[Stored]:
+    """Those that know a model only by its hash or its name, and so can outlive it."""
+    if isinstance(thing, TrainedModel):
+        near = Q(project=thing.project_id)
+        for kind in (TrainedModel, TripModel):
+            yield from kind.objects.filter(near, lineage__base__hash=thing.content_hash)
+        naming = Q(text__contains=f'"{thing.name}"') | Q(text__contains=f"'{thing.name}'")
+        yield from SavedExperiment.objects.filter(near, naming)
+
+
 def rows_of(thing: Stored) -> list[QuerySet[Any]]:
     """Its many rows, in an order in which they can be deleted."""
     if isinstance(thing, Dataset):
@@ -57,7 +67,9 @@ def rows_of(thing: Stored) -> list[QuerySet[Any]]:
     if isinstance(thing, Study):
         money = [kind._base_manager.filter(campaign=thing.pk) for kind in (LedgerEntry, Bonus)]
         own = thing.answers, thing.sources, thing.table_rows, thing.items
-        return [*money, *(rows.all() for rows in own)]
+        elsewhere = Annotator.objects.exclude(study=thing).values("pseudonym")
+        people = Person.objects.filter(pseudonym__in=thing.annotators.values("pseudonym"))
+        return [*money, *(rows.all() for rows in own), people.exclude(pseudonym__in=elsewhere)]
     names = ("rows", "placings", "utterances", "answers", "pairs")
     return [getattr(thing, name).all() for name in names if hasattr(thing, name)]
 

@@ -16,7 +16,7 @@ _BY_PAGE = {kind.page: kind for kind in KINDS.values()}
 
 
 class RenameForm(StepForm):
-    name = name_field("Only a label: links, and what was made from it, stay as they are.")
+    name = name_field("Links, and what was made from it, stay as they are.")
 
     def __init__(self, thing: Stored, request: HttpRequest) -> None:
         sent = request.POST if "name" in request.POST else None
@@ -40,7 +40,7 @@ def manage_page(request: HttpRequest, kind: str, pk: int) -> HttpResponse:
     deletion = Deletion(thing)
 
     def delete_it() -> str:
-        if deletion.peoples_answers and sent.get("typed", "").strip() != thing.name:
+        if deletion.is_peoples_work and sent.get("typed", "").strip() != thing.name:
             raise InputError("Nothing was deleted. To give up people's answers, type the name.")
         send(delete(thing, sent["digest"]))
         messages.success(request, f"Deleted {thing}.")

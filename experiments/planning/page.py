@@ -4,8 +4,10 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from accounts.access import current_project
-from accounts.pages import show_errors
+from accounts.access import current_actor, current_project
+from accounts.middleware import open_to_viewers
+from accounts.models import Role
+from accounts.pages import started
 from annotation.models import Study
 from tacomet.errors import InputError
 from tacomet.planning.options import PlanOptions
@@ -33,7 +35,7 @@ class PlanForm(FileForm):
         help_text="With the columns item, annotator and answer, and if possible system and group.",
     )
 
-    def plan(self) -> dict[str, Any]:
+    def start(self) -> dict[str, Any]:
         # Deferred: the task pages share this process, and need no scipy.
         from experiments.planning.service import plan_study
         from tacomet.planning import telling
@@ -53,13 +55,14 @@ class PlanForm(FileForm):
         }
 
 
+@open_to_viewers
 def plan_page(request: HttpRequest) -> HttpResponse:
-    context: dict[str, Any] = {}
+    project = current_project()
+    may_upload = current_actor().role_in(project.pk) != Role.VIEWER
     if request.method != "POST":
-        form = PlanForm(current_project(), initial=request.GET.dict())
-    elif (form := PlanForm(current_project(), request.POST, request.FILES)).is_valid():
-        try:
-            context = form.plan()
-        except InputError as error:
-            show_errors(form, error)
-    return render(request, "experiments/plan.html", context | {"form": form})
+        form = PlanForm(project, initial=request.GET.dict())
+    else:
+        form = PlanForm(project, request.POST, request.FILES if may_upload else None)
+    if not may_upload:
+        del form.fields["file"]
+    return render(request, "experiments/plan.html", (started(form) or {}) | {"form": form})

@@ -129,9 +129,13 @@ def check_settings(engine: Engine, options: AskingOptions) -> None:
         raise InputError("\n".join(f"{name}: {who} takes none, so leave it out" for name in given))
 
 
+def is_paid(engine: Engine, options: AskingOptions) -> bool:
+    """By its key too, since a price is only the asker's word."""
+    return bool(key_for(engine) or options.input_price or options.output_price)
+
+
 def check_spending(project: Project, engine: Engine, options: AskingOptions) -> None:
-    # By its key too, since a price is only the asker's word.
-    if key_for(engine) or options.input_price or options.output_price:
+    if is_paid(engine, options):
         require(Role.OWNER, project, "use a paid endpoint")
     lines = [
         f"{name}: this endpoint may charge, so give its price, or 0 if it is free"

@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts import stored
 from generation.building.build_plan import BuildPlan, check_has_triples
-from generation.building.engines import Engine, check_settings, check_spending, identity_of
+from generation.building.engines import Engine, check_settings, check_spending, identity_of, is_paid
 from generation.building.estimating import estimate
 from generation.building.kinds import BUILD, TRANSLATE
 from generation.building.ledger import Ledger
@@ -84,4 +84,5 @@ def _request(
         "options": options.model_dump(mode="json"),
         "fingerprint": work,
     }
-    return request_job(dataset.project, kind, f"{kind.name.capitalize()} {name}", arguments)
+    title = f"{kind.name.capitalize()} {name}"
+    return request_job(dataset.project, kind, title, arguments, spends=is_paid(engine, options))

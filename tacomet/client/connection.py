@@ -96,8 +96,11 @@ class Connection:
         self, repeats: bool, method: str, path: str, body: Any, query: Facts, headers: Facts
     ) -> Any:
         content = None if body is None else json.dumps(body, default=_plain, allow_nan=False)
-        given = {"content": content, "headers": headers | {"Content-Type": "application/json"}}
-        given["params"] = {name: value for name, value in query.items() if value is not None}
+        given: Facts = {
+            "content": content,
+            "headers": headers | {"Content-Type": "application/json"},
+        }
+        given["params"] = {k: v for k, v in query.items() if v is not None} or None
 
         def attempt() -> Any:
             with self.reading(method, path, **given) as reply:

@@ -29,7 +29,7 @@ class Study(Thing):
         return self.refresh().facts
 
     def wait(self, *, timeout: float | None = None, progress: bool = True) -> Self:
-        """Until every item has its answers, or the study is not open."""
+        """Until every item that is being asked has its answers, or the study is not open."""
         watch(self.name, self.status, _position, timeout=timeout, progress=progress)
         return self
 
@@ -141,4 +141,4 @@ class Study(Thing):
 def _position(study: Facts) -> Position:
     given, wanted, is_open = study["answers"], study["answers_wanted"], study["state"] == "open"
     note = f"{given:,} of {wanted:,} answers" + ("" if is_open else f", {study['state']}")
-    return Position(given, wanted, note, not is_open or study["complete_items"] == study["items"])
+    return Position(given, wanted, note, not is_open or study["is_full"])

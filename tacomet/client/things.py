@@ -9,6 +9,8 @@ from tacomet.client.jobs import Job
 from tacomet.client.tables import Table
 from tacomet.errors import InputError
 
+_MORE_THAN_ITSELF = ("dependents", "is_peoples_work", "jobs_cancelled")
+
 
 class Thing:
     """`facts` is what the server said of it last."""
@@ -50,9 +52,9 @@ class Thing:
         return dict(self._connection.call("GET", f"{self._path}/deletion"))
 
     def delete(self, seen: Facts | None = None) -> Job[None]:
-        """If other things or people's answers would go too, pass the `deletion` that you read."""
+        """If other things, answers or checkpoints would go too, pass the `deletion` you read."""
         plan = seen or self.deletion()
-        if not (seen or plan["objections"]) and (plan["dependents"] or plan["peoples_answers"]):
+        if not (seen or plan["objections"]) and any(plan[key] for key in _MORE_THAN_ITSELF):
             raise InputError(
                 f"More than {self.name} would be lost. Read .deletion(), and pass it to .delete()."
             )
@@ -130,6 +132,10 @@ class Experiment(Thing):
     def clone(self) -> Experiment:
         return Experiment(self._connection, self._connection.call("POST", f"{self._path}/clone"))
 
-    def run(self) -> Job[Facts]:
-        """The result has its `steps`, and the `id` and `name` of its report."""
-        return Job(self._connection, self._connection.spend(f"{self._path}/run"), dict)
+    def run(self, *, confirm: bool = False) -> Job[Facts]:
+        """The result has its `steps`, and the `id` and `name` of its report.
+
+        One that calls an outside endpoint needs `confirm`, which is of the text in `facts`.
+        """
+        query = f"?confirm={self.facts['digest']}" if confirm else ""
+        return Job(self._connection, self._connection.spend(f"{self._path}/run{query}"), dict)

@@ -38,7 +38,8 @@ class Cells(NamedTuple):
         return Cells(texts, codes[self.codes])
 
     def where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
-        return np.array(list(map(test, self.texts)), dtype=bool).take(self.codes)
+        passed: NDArray[np.bool_] = np.array(list(map(test, self.texts)), dtype=bool)
+        return passed[self.codes]
 
     def at(self, rows: NDArray[np.intp]) -> Cells:
         """Only those rows, and only their texts."""

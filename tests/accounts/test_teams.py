@@ -80,6 +80,9 @@ def test_a_link_leads_into_its_project_and_a_form_goes_where_it_was_opened(resea
     assert researcher.get(first.get_absolute_url()).status_code == 200
     assert first.get_absolute_url() in researcher.get("/generations/").text
 
+    polling = {"HX-Request": "true", "X-Project": str(second.pk)}
+    assert first.get_absolute_url() not in researcher.get("/generations/", headers=polling).text
+    assert first.get_absolute_url() in researcher.get("/generations/").text
     with TEST_FILE.open("rb") as file:
         researcher.post("/generations/import/", {"file": file, "name": "g", "project": second.pk})
     assert type(first).objects.get(name="g").project == second

@@ -1,11 +1,15 @@
 """Renaming, archiving and deleting."""
 
+from io import BytesIO
+
 import pytest
 from django.apps import apps
 from django.test import Client
 
 from accounts.models import Role
 from annotation import lifecycle
+from annotation.building import create_study
+from annotation.campaigns import files, launching
 from annotation.campaigns.books import campaign_of
 from annotation.models import Answer, Study
 from annotation.rehearsal import request_rehearsal
@@ -13,6 +17,8 @@ from experiments.keeping.deleting import Deletion, delete
 from experiments.models import KINDS
 from generation.models import Dataset, TrainedModel
 from tacomet.errors import InputError
+from tacomet.options import StudyOptions
+from tacomet.terms import Terms
 from tests.annotation.campaigns.conftest import server, venue_for  # noqa: F401
 from tests.support.furnishing import furnish
 from tests.support.samples import made_up_rows, open_study, system
@@ -20,6 +26,7 @@ from tests.support.team import browser_of, lab_of, member, work
 from tests.support.visitor import Visitor
 from worker import storage
 from worker.models import Job
+from worker.services import cancel
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -65,7 +72,7 @@ def test_peoples_answers_go_only_by_an_owners_explicit_word(project, researcher)
     stale = Deletion(study).digest
     visitor.go_on()
     lifecycle.close(study)
-    with pytest.raises(InputError, match="People have answered"):
+    with pytest.raises(InputError, match="People have worked on"):
         remove(written)
 
     form = {"digest": Deletion(study).digest, "typed": study.name}
@@ -119,3 +126,23 @@ def test_renaming_and_archiving_change_only_what_lists_show(project, researcher)
     assert ["renamed" in researcher.get(path).text for path in paths] == [False] * 2 + [True] * 3
     study = open_study([other])
     assert "Close it first" in researcher.post(manage(study), {"archived": "yes"}, follow=True).text
+
+
+def test_a_checkpoint_and_tasks_that_went_out_are_not_lost_unseen(project):
+    study = create_study(
+        [written := system(project, "g", made_up_rows(1))], "validity", StudyOptions(), name="s"
+    ).study
+    seen = Deletion(written).digest
+    Job.objects.filter(pk=request_rehearsal(study).pk).update(state="stopped")
+    with pytest.raises(InputError, match="has changed"):
+        delete(written, seen)
+
+    launching.launch(launching.propose(study, "file", Terms()))
+    files.export_tasks(study, BytesIO())
+    lifecycle.close(study)
+    with pytest.raises(InputError, match="People have worked on"):
+        remove(written)
+    with pytest.raises(InputError, match="cannot be cancelled"):
+        cancel(delete(study, Deletion(study).digest))
+    remove(written)  # while the study is still waiting to be purged
+    assert not Study._base_manager.exists()

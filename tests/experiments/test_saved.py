@@ -6,9 +6,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from accounts.models import Membership, Role
 from experiments import saved
+from experiments.keeping.deleting import Deletion, delete
 from experiments.loops import loops_of
 from experiments.models import SavedExperiment
 from generation.models import Dataset, TrainedModel
@@ -59,6 +61,8 @@ def test_an_experiment_is_made_run_cloned_edited_and_run_again(researcher, tiny_
         "Get answers to the validity study",
     )
     assert TrainedModel.objects.count() == 2  # the first was not trained again
+    delete(data := Dataset.objects.get(), Deletion(data).digest)
+    assert loop("e-copy")[1] == "Run"
 
 
 def test_a_page_reads_no_file_of_the_servers(researcher):
@@ -72,9 +76,7 @@ def test_a_page_reads_no_file_of_the_servers(researcher):
     assert researcher.post(f"{page}run/").url.startswith("/jobs/")
 
 
-def test_a_command_keeps_its_files_and_leaves_an_edited_experiment_alone(
-    project, tmp_path, monkeypatch
-):
+def test_a_command_keeps_its_files_and_leaves_an_edited_experiment_alone(project, tmp_path):
     (path := tmp_path / "e.toml").write_text(
         f"# Why\n[[systems]]\nname = 'x'\nfile = '{TEST_FILE}'\n"
     )
@@ -86,9 +88,10 @@ def test_a_command_keeps_its_files_and_leaves_an_edited_experiment_alone(
     saved.run_file(project, path)
     assert SavedExperiment.objects.get(name="e").text.endswith("# Edited\n")
 
-    monkeypatch.setattr(uploads, "KEPT_FOR", -uploads.KEPT_FOR)
-    for name in ("first", "second"):
-        uploads.keep(project, uploads.TableFile(name, b"x"))
+    uploads.keep(project, uploads.TableFile("first", b"x"))
+    Upload.objects.update(used_at=timezone.now() - uploads.KEPT_FOR)
+    uploads.keep(project, uploads.TableFile("second", b"x"))
+    uploads.forget_expired()
     assert {upload.name for upload in Upload.objects.all()} == {TEST_FILE.name, "second"}
 
 

@@ -26,6 +26,7 @@ pytestmark = [
 # Each of these has a secret in its address, or shows nothing of any project.
 PUBLIC = ("task/", "paid/", "hooks/", "sign-in/", "join/", "reset/")
 OWN_BUSINESS = (
+    "plan/",
     "sign-out/",
     "settings/password",
     "settings/project",

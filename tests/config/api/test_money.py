@@ -1,6 +1,7 @@
 """Who may spend, and that a repeated call spends once."""
 
 from datetime import timedelta
+from functools import partial
 
 import httpx
 import pytest
@@ -9,10 +10,11 @@ from django.utils import timezone
 from accounts.models import AuditEntry, KeyedCall, Role
 from annotation.models import Bonus, Campaign
 from annotation.models import Study as StudyRow
-from tacomet.client import ApiError, Study
+from tacomet.client import ApiError, Experiment, Study
 from tests.support.samples import TRAIN_FILE
 from tests.support.team import InProcess, browser_of, lab_of, member
 from tests.support.venue import WHY
+from worker.models import Job
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -48,6 +50,9 @@ def test_only_an_owner_launches_paid_work_or_pays(project, owner, paid, who, set
             "/datasets/translate", {"dataset": data, "name": "t", "endpoint": "deepl"}
         ),
         lambda: list(study.answers(platform_ids=True)),
+        lambda: lab.call(
+            "POST", f"/studies/{study.id}/annotators/withdraw", {"annotator": paid.who}
+        ),
     ]:
         assert refusal(action).status == 403
     assert (paid.campaign.ledger.count(), Campaign.objects.count()) == (ledger, 1)
@@ -139,3 +144,30 @@ def test_a_refused_form_keeps_what_was_typed(owner, paid):
     assert "Not &lt;good&gt; enough" in shown.partition("<textarea")[2]
     assert "no ground for rejection" in shown.partition("</textarea>")[2]
     assert "good&gt;" not in browser.get(page).text
+
+
+def test_a_paid_endpoint_needs_an_owner_who_has_read_the_file(api, project, settings, tmp_path):
+    settings.TEXT_ENDPOINTS = {"deepl": ("http://127.0.0.1:9", "a-key:fx")}
+    text = "name = 'e'\ndata = {test = 't.jsonl', translate = {endpoint = 'deepl'}}\n"
+    (file := tmp_path / "e.toml").write_text(text + "systems = {name = 's', model = 'a/b'}\n")
+    lab = lab_of(member(project, Role.RESEARCHER))
+    theirs = lab.make_experiment(file).attach("data: t.jsonl", TRAIN_FILE)
+    assert refusal(lambda: theirs.run(confirm=True)).status == 403
+    own = api.get(Experiment, "e")
+    assert "confirm" in refusal(own.run).fields
+    theirs.edit(theirs.facts["text"] + "# changed\n")
+    assert "confirm" in refusal(lambda: own.run(confirm=True)).fields
+
+    translation = {"dataset": "e", "name": "t", "endpoint": "deepl"}
+    for job in (
+        own.refresh().run(confirm=True).id,
+        api.spend("/datasets/translate", translation)["job"],
+    ):
+        Job.objects.filter(pk=job).update(state="stopped")
+        assert refusal(partial(lab.call, "POST", f"/jobs/{job}/resume")).status == 403
+
+
+def test_a_researcher_cannot_read_what_an_owner_uploaded(api, project):
+    lab = lab_of(member(project, Role.RESEARCHER))
+    body = {"file": api.upload(TRAIN_FILE), "platform_ids": True}
+    assert "no upload" in str(refusal(lambda: lab.call("POST", "/answers/convert", body)))
