@@ -23,19 +23,23 @@ def signed_in(browser, lab):
     return page
 
 
+def violations_in(frame):
+    if not AXE.is_file():
+        pytest.skip("axe-core is not installed: npm install")
+    frame.evaluate(AXE.read_text())
+    return frame.evaluate(_RUN, WCAG_22_AA)
+
+
 def faults_of(page, name):
     """On a desktop in the light look, and on a phone in the dark one.
 
     With TACOMET_TEST_SCREENSHOTS set to a folder, both are saved there.
     """
-    if not AXE.is_file():
-        pytest.skip("axe-core is not installed: npm install")
-    page.evaluate(AXE.read_text())
     faults = []
     for screen, size, scheme in (("phone", PHONE, "dark"), ("desktop", DESKTOP, "light")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
-        faults += (f"{name} on a {screen}: {each}" for each in page.evaluate(_RUN, WCAG_22_AA))
+        faults += (f"{name} on a {screen}: {each}" for each in violations_in(page))
         if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
             faults.append(f"{name} on a {screen}: it scrolls sideways")
         if folder := os.environ.get("TACOMET_TEST_SCREENSHOTS"):

@@ -9,7 +9,10 @@ from django.urls import get_resolver, resolve
 from tacomet.client import Experiment, Lab
 from tests.config.api.test_access import routes
 from tests.config.inspecting import faults_of, signed_in
+from tests.generation.building.servers import ChatServer, completion
+from tests.generation.building.work import KEY, PRICED, atomic_table
 from tests.support.furnishing import REPLIES, furnish
+from tests.support.lab import eventually
 from tests.support.samples import TEST_FILE
 
 pytestmark = [
@@ -18,7 +21,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
 ]
 _LINKS = "[...document.querySelectorAll('a[href]')].map(a => a.href)"
-# Routes that show no page of their own, and pages that need a state which this store is not in.
+# Routes that show no page of their own, and pages that other tests look at.
 NOT_SEEN = re.compile(
     r"\.|<slug:action>|cancel|resume|revoke|starter|sign-out|settings/project|of-study|items/|hooks"
     r"|/tasks/$|results/|comparisons/new|sign-in/<|reset/<|paid/|rest/|<int:pk>/report/"
@@ -26,7 +29,7 @@ NOT_SEEN = re.compile(
 TASKS = REPLIES.parent
 
 
-def test_every_page(lab, browser, tiny_hub_cache, tmp_path):
+def test_every_page(lab, browser, tiny_hub_cache, tmp_path, settings):
     lab.env["HF_HUB_CACHE"] = tiny_hub_cache
     lab.env |= {
         "TACOMET_EMAIL_URL": "smtp://127.0.0.1:9",
@@ -92,6 +95,14 @@ def test_every_page(lab, browser, tiny_hub_cache, tmp_path):
     look("signing in")
     page.get_by_role("link", name="lost my password").click()
     look("a lost password")
+    page.go_back()
+    for _ in range(settings.AXES_FAILURE_LIMIT):
+        page.locator("[name=username]").fill("ada@example.org")
+        page.get_by_label("Password").fill("a guess")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Sign in").click()
+    page.get_by_text("Too many tries").wait_for()
+    look("a lockout")
 
     for task in (study, api.make_study(["secret-other"], "validity", name="valid"), rated):
         page.goto(task.launch().invite_url)
@@ -112,3 +123,26 @@ def test_every_page(lab, browser, tiny_hub_cache, tmp_path):
     assert [
         r for r in routes(get_resolver().url_patterns) if r not in seen and not NOT_SEEN.search(r)
     ] == []
+
+
+def test_a_builds_report_and_the_end_of_a_pilot(lab, browser):
+    with ChatServer() as chat:
+        chat.script = lambda seen: completion("No subject") if seen.number == 1 else None
+        lab.env |= {"OPENAI_BASE_URL": f"{chat.url}/v1", "OPENAI_API_KEY": KEY}
+        lab.serve()
+        api = Lab(lab.url, lab.json("token", "tests", "--role", "owner")["token"])
+        api.import_dataset(lab.folder / lab.write(atomic_table()), name="atomic")
+        asked = {"dataset": "atomic", "name": "built", "endpoint": "openai", "model": "m"}
+        started = api.spend("/datasets/build", asked | {"settings": PRICED | {"events": 2}})
+        api.job(started["job"]).wait(progress=False)
+    page = signed_in(browser, lab)
+    page.goto(f"{lab.url}/datasets/2/report/")
+    page.get_by_text("Why rows were filtered out").wait_for()
+    faults = faults_of(page, "a build's report")
+
+    study = api.make_study([api.import_generations(TEST_FILE, name="g")], "validity", name="s")
+    pilot = study.launch("prolific", pilot=3, items_per_task=3)
+    rest = f"{lab.url}/studies/{pilot.id}/rest/"
+    eventually(lambda: page.goto(rest).url == rest)
+    page.get_by_text("The simulated pilot took").wait_for()
+    assert faults + faults_of(page, "the end of a pilot") == []

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.practice.server import PracticeServer
+from tests.config.inspecting import violations_in
 from tests.support.lab import eventually
 from tests.support.samples import made_up_rows, table
 from tests.support.venue import careful
@@ -75,6 +76,7 @@ def test_f16_chromium_does_a_live_hit_in_a_cross_site_frame_with_cookies_blocked
             frame = page.frame_locator("iframe")
             page.goto(f"{site}/mturk/frame?hitId={hit}")
             expect(frame.get_by_text("This is a preview")).to_be_visible()
+            assert violations_in(page.frames[1]) == []
 
             page.goto(f"{site}/mturk/frame?hitId={hit}&workerId=WORKER")
             assert page.frames[1].evaluate("document.cookie = 'a=1', document.cookie") == ""
@@ -89,7 +91,9 @@ def test_f16_chromium_does_a_live_hit_in_a_cross_site_frame_with_cookies_blocked
                 frame.get_by_label("I agree").check()
                 for item in frame.locator(".item").all():
                     answer(item)
-            frame.get_by_role("button", name="Send in the task").click()
+            (send := frame.get_by_role("button", name="Send in the task")).wait_for()
+            assert violations_in(page.frames[1]) == []
+            send.click()
             eventually(lambda: market.mturk.assignments_of[hit][0].status != "Accepted")  # noqa: B023
             assert lab.json("study", "sync", kind)["answers"] == 3
 
