@@ -69,9 +69,12 @@ class FileForm(StepForm):
             except InputError as error:
                 self._refusals[name] = str(error)
                 return None
-        pk = str(self.data.get(f"{name}_kept"))
-        is_usable = pk.isdecimal() and len(pk) < 10 and f"{name}_dropped" not in self.data
-        return uploads.usable(self.project).filter(pk=pk).first() if is_usable else None
+        if not (pk := str(self.data.get(f"{name}_kept", ""))) or f"{name}_dropped" in self.data:
+            return None
+        is_id = pk.isdecimal() and len(pk) < 10
+        if not (kept := uploads.usable(self.project).filter(pk=pk).first() if is_id else None):
+            self._refusals[name] = "That file is no longer kept. Choose it again."
+        return kept
 
     def clean(self) -> None:
         for name, refusal in self._refusals.items():

@@ -13,7 +13,7 @@ from tests.support.venue import WHY, prolific
 
 pytestmark = pytest.mark.django_db
 
-FIELD = re.compile(r'name="(gold_name|gold_data|launch|priced)" value="([^"]*)"')
+FIELD = re.compile(r'name="(gold_kept|launch|priced)" value="([^"]*)"')
 GOLD = b"head,relation,tail,low,high\nX digs,xEffect,X finds gold,1 second,1 year\n"
 
 
@@ -36,6 +36,8 @@ def test_from_the_quote_to_the_reconciliation(venue, researcher):
     assert "must be confirmed" in post(researcher, f"{base}recruit/", **form)
     dearer = post(researcher, f"{base}recruit/", **form, confirm="on", hourly="30")
     assert ("Full cost" in dearer, Campaign.objects.exists()) == (True, False)
+    expired = post(researcher, f"{base}recruit/", **form | {"gold_kept": "999"}, confirm="on")
+    assert ("no longer kept" in expired, Campaign.objects.exists()) == (True, False)
     assert "prolific, live" in post(researcher, f"{base}recruit/", **form, confirm="on")
     assert study.items.filter(role="gold").count() == 1
 
