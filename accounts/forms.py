@@ -10,6 +10,11 @@ from accounts.models import NAME_LENGTH, Project
 from tacomet.options import Options, Setting
 
 
+def is_id(text: str) -> bool:
+    """Digits, and few enough for any database's integers."""
+    return text.isdecimal() and len(text) < 10
+
+
 class StepForm(forms.Form):
     options_class: ClassVar[type[Options]] = Options
     title: ClassVar[str]
@@ -33,7 +38,7 @@ class StepForm(forms.Form):
     def _ids_given(self, name: str) -> list[str]:
         given = self.fields[name].widget.value_from_datadict(self.data or self.initial, {}, name)
         each = map(str, given if isinstance(given, list) else [given])
-        return [pk for pk in each if pk.isdecimal() and len(pk) < 10]
+        return list(filter(is_id, each))
 
     def keep_quiet(self) -> None:
         """For a preview, where a field that is not filled in yet is no mistake."""

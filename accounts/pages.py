@@ -22,7 +22,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from accounts.access import current_actor, current_project, require
-from accounts.forms import StepForm
+from accounts.forms import StepForm, is_id
 from accounts.middleware import REFUSED
 from accounts.models import Role, Stored
 from tacomet.errors import InputError
@@ -56,7 +56,7 @@ def one_in_project[M: Model](kind: type[M], pk: int) -> M:
 
 
 def chosen_ids(given: QueryDict, name: str) -> list[int]:
-    return [int(pk) for pk in given.getlist(name) if pk.isdecimal() and len(pk) < 10]
+    return [int(pk) for pk in given.getlist(name) if is_id(pk)]
 
 
 def page_of[M: Model](request: HttpRequest, rows: QuerySet[M], count: int | None = None) -> Page[M]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from accounts.forms import is_id
 from annotation import checks, notes
 from annotation.models import Annotator, Item
 from annotation.pool import Shown
@@ -47,7 +48,7 @@ def advance(seat: Seat, form: Mapping[str, str]) -> Page:
 
 def _answered_number(form: Mapping[str, str]) -> int | None:
     item = form.get("item", "")
-    is_answer = form.get("step") in ("answer", "report") and item.isdecimal() and len(item) < 10
+    is_answer = form.get("step") in ("answer", "report") and is_id(item)
     return int(item) if is_answer else None
 
 

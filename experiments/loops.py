@@ -55,15 +55,17 @@ def loops_of(experiments: Sequence[SavedExperiment]) -> list[Loop]:
         "experiment", "key"
     ):
         attached[pk].add(key)
-    ids = [e.job.result.get("id") for e in experiments if e.job and "rehearsed" in e.job.result]
-    reports = Report.objects.prefetch_related("studies").in_bulk(ids)
+    ids = {
+        e.pk: e.job.result.get("id") for e in experiments if e.job and "rehearsed" in e.job.result
+    }
+    reports = Report.objects.prefetch_related("studies").in_bulk(list(ids.values()))
     sums = answer_sums(study for report in reports.values() for study in report.studies.all())
     loops = []
     for saved in experiments:
         experiment, job = parse_experiment(saved.text), saved.job
-        report = reports.get(job.result.get("id")) if job and "rehearsed" in job.result else None
+        report = reports.get(ids.get(saved.pk))
         studies = sorted(report.studies.all(), key=lambda study: study.pk) if report else []
-        is_deleted = job and "rehearsed" in job.result and not report  # all that it made, perhaps
+        is_deleted = saved.pk in ids and not report  # all that it made, perhaps
         run = None if saved.changed_since_run or is_deleted else job
         stages = [
             _stage(name, size, run, steps[saved.job_id])

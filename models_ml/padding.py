@@ -7,12 +7,8 @@ import torch
 from torch import Tensor
 
 
-def padded(rows: Sequence[Sequence[int]], fill: int = 0, multiple: int = 1) -> Tensor:
-    table = np.full((len(rows), rounded_up(max(map(len, rows)), multiple)), fill, np.int64)
+def padded(rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
+    table = np.full((len(rows), max(map(len, rows))), fill, np.int64)
     for place, row in zip(table, rows, strict=True):
         place[: len(row)] = row
     return torch.from_numpy(table)
-
-
-def rounded_up(number: int, multiple: int) -> int:
-    return number + -number % multiple

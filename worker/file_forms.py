@@ -1,12 +1,12 @@
 """Forms with files. A browser sends a file once, so it is kept for when the form is sent again."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from django import forms
 
-from accounts.forms import StepForm
+from accounts.forms import StepForm, is_id
 from accounts.models import Project
 from accounts.pages import PREVIEW
 from tacomet.errors import InputError
@@ -50,6 +50,7 @@ class FileForm(StepForm):
         super().__init__(project, *args, **kwargs)
         self.kept: dict[str, Upload] = {}
         self._refusals: dict[str, str] = {}
+        self._opened = cache(uploads.opened)  # a preview asks for its file several times
         for name, field in self.fields.items():
             if isinstance(field, forms.FileField) and (upload := self._keep(name)):
                 self.kept[name] = upload
@@ -71,8 +72,7 @@ class FileForm(StepForm):
                 return None
         if not (pk := str(self.data.get(f"{name}_kept", ""))) or f"{name}_dropped" in self.data:
             return None
-        is_id = pk.isdecimal() and len(pk) < 10
-        if not (kept := uploads.usable(self.project).filter(pk=pk).first() if is_id else None):
+        if not (kept := uploads.usable(self.project).filter(pk=pk).first() if is_id(pk) else None):
             self._refusals[name] = "That file is no longer kept. Choose it again."
         return kept
 
@@ -85,7 +85,7 @@ class FileForm(StepForm):
             del self.errors[name]
 
     def table(self, field: str = "file") -> TableFile | None:
-        return uploads.opened(self.kept[field]) if field in self.kept else None
+        return self._opened(self.kept[field]) if field in self.kept else None
 
     def uploaded_table(self, field: str = "file") -> TableFile:
         if (file := self.table(field)) is None:

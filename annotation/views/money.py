@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.access import require
+from accounts.forms import is_id
 from accounts.models import Role
 from accounts.pages import act, one_in_project, page_of, show_errors, table_download
 from annotation import review
@@ -91,7 +92,7 @@ def money_action(request: HttpRequest, pk: int, action: str) -> HttpResponse:
 
     def number(name: str) -> int | None:
         text = form.get(name, "").strip()
-        if text and not (text.isdecimal() and len(text) < 10):
+        if text and not is_id(text):
             raise InputError("Give a whole number.")
         return int(text) if text else None
 

@@ -30,16 +30,14 @@ _GIVEN_UP_AFTER = timedelta(minutes=10)
 
 
 def once(request: HttpRequest, key: str, action: Callable[[], Facts]) -> Facts:
-    asked, now = (
-        hashlib.sha256(request.get_full_path().encode() + b" " + request.body),
-        timezone.now(),
-    )
+    asked = hashlib.sha256(request.get_full_path().encode() + b" " + request.body).hexdigest()
+    now = timezone.now()
     call, is_new = KeyedCall.objects.get_or_create(
         membership=current_actor().membership,
         key=key,
-        defaults={"request_hash": asked.hexdigest(), "began_at": now},
+        defaults={"request_hash": asked, "began_at": now},
     )
-    if call.request_hash != asked.hexdigest():
+    if call.request_hash != asked:
         raise InputError("This Idempotency-Key has been used for another call.")
     if call.reply is not None:
         return dict(call.reply)
