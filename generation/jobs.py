@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable
-from functools import wraps
+from contextlib import suppress
+from functools import partial, wraps
 from typing import Any, cast
 
 from django.conf import settings
@@ -47,7 +48,12 @@ def model_job[**P](function: Callable[P, Publish]) -> Callable[P, Publish]:
 
 
 def checkpoint_of(run: Run) -> Checkpoint:
-    return Checkpoint(run.scratch / "checkpoint.pt", settings.CHECKPOINT_SECONDS)
+    """It goes through the store, so that a worker on another host can take the job over."""
+    files, key = storage.store(), f"{storage.scratch_key(run.job.pk)}/checkpoint.pt"
+    files.drop_copies(key)  # another host may have got further since
+    with suppress(FileNotFoundError):
+        files.fetch(key)
+    return Checkpoint(files.path_of(key), settings.CHECKPOINT_SECONDS, partial(storage.share, key))
 
 
 def load_from(run: Run, source: ModelSource) -> str:
@@ -64,7 +70,6 @@ def train(
     outcome, prompt_format, made_with = train_into(
         folder, load_from(run, base), rows, chosen, run, checkpoint_of(run)
     )
-    storage.flush_folder(folder)
     content_hash = hash_folder(folder)
     trained = TrainedModel(
         project=run.job.project,
@@ -84,9 +89,9 @@ def train(
             **made_with,
         ),
     )
+    storage.store().keep(folder, trained.storage_key)
 
     def publish() -> dict[str, Any]:
-        storage.keep_folder(folder, trained.storage_key)
         stored.publish(trained)
         figures = {"examples": outcome.examples, "seconds": outcome.seconds}
         losses = {"last_loss": outcome.last_loss, "validation_loss": outcome.validation_loss}

@@ -56,7 +56,7 @@ def stored_model(source: ModelSource) -> TrainedModel | None:
 def location_of(source: ModelSource) -> str:
     """What to hand to `from_pretrained`."""
     if model := stored_model(source):
-        return str(storage.path_of(model.storage_key))
+        return str(storage.store().fetch(model.storage_key))
     return source["location"]
 
 

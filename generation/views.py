@@ -62,7 +62,7 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 def model_page(request: HttpRequest, pk: int) -> HttpResponse:
     model = one_in_project(TrainedModel, pk)
-    folder = storage.path_of(model.storage_key)
+    folder = storage.store().address_of(model.storage_key)
     context = {"model": model, "folder": folder, "chart": loss_chart([model.job])}
     return render(request, "generation/model.html", context)
 

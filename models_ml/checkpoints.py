@@ -19,8 +19,13 @@ _WORK_PER_SAVE = 20  # however large the model, saving takes about 5% of the tim
 class Checkpoint:
     """One file, replaced whole. With no path, nothing is saved."""
 
-    def __init__(self, path: Path | None = None, every_seconds: float = 60) -> None:
-        self._path, self._every = path, every_seconds
+    def __init__(
+        self,
+        path: Path | None = None,
+        every_seconds: float = 60,
+        after_saving: Callable[[], None] | None = None,
+    ) -> None:
+        self._path, self._every, self._after_saving = path, every_seconds, after_saving
         self._saves = True
 
     def read_only(self) -> Checkpoint:
@@ -57,3 +62,5 @@ class Checkpoint:
         if self._path is not None and self._saves:
             with replacing(self._path) as file:
                 torch.save(state, file)
+            if self._after_saving:
+                self._after_saving()

@@ -9,6 +9,10 @@ class InputError(TacometError):
     """A file, name or setting that the user gave is at fault. Commands exit with 2."""
 
 
+class OutOfReach(TacometError):
+    """Something that the work needs is out of reach for now, so it is worth trying again."""
+
+
 def quoted(text: str, width: int = 60) -> str:
     """User's text as a message shows it: on one line, short, with control characters escaped."""
     return repr(text if len(text) <= width else text[: width - 1] + "…")

@@ -18,10 +18,11 @@ from django.utils.module_loading import import_string
 from accounts.access import acting
 from tacomet.errors import InputError, TacometError
 from tacomet.progress import Interrupted
-from worker import notices, services, storage
+from worker import notices, services
 from worker.heartbeat import Cancelled, ClaimLost, Heartbeat
 from worker.kinds import kind_named
 from worker.models import Job
+from worker.storage import scratch_key, store
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Run(Heartbeat):
 
     @property
     def scratch(self) -> Path:
-        return storage.scratch_of(self.job.pk)
+        return store().path_of(scratch_key(self.job.pk))
 
     def hold_claim(self) -> None:
         """Until the transaction ends, the job is neither cancelled nor taken over."""
@@ -148,4 +149,4 @@ def _end(run: Run, state: Job.State, message: str, **fields: Any) -> None:
     if state in (Job.State.DONE, Job.State.FAILED):
         notices.job_ended(job, state)
     if state in (Job.State.DONE, Job.State.CANCELLED):
-        transaction.on_commit(lambda: storage.discard_scratch(job.pk))
+        transaction.on_commit(lambda: store().remove(scratch_key(job.pk)), robust=True)

@@ -17,9 +17,10 @@ from accounts.models import Project, Role
 from accounts.stored import lock_names
 from tacomet.errors import InputError
 from tacomet.hashing import hash_value
-from worker import notices, storage
+from worker import notices
 from worker.kinds import JobKind, kind_named
 from worker.models import Job
+from worker.storage import scratch_key, store
 
 logger = logging.getLogger(__name__)
 
@@ -122,7 +123,7 @@ def cancel(job: Job) -> None:
 
 def _end_cancelled(job: Job) -> None:
     job.state, job.finished_at = Job.State.CANCELLED, timezone.now()
-    transaction.on_commit(partial(storage.discard_scratch, job.pk))
+    transaction.on_commit(lambda: store().remove(scratch_key(job.pk)), robust=True)
 
 
 def recover_lost_jobs() -> list[Job]:

@@ -12,7 +12,6 @@ from django.utils import timezone
 from accounts.access import current_actor
 from accounts.models import Project, Role
 from tacomet.errors import InputError, quoted
-from tacomet.files import replacing
 from tacomet.tables import TableFile, check_size
 from worker import storage
 from worker.models import Upload
@@ -37,8 +36,7 @@ def keep(project: Project, file: TableFile) -> Upload:
     if same.update(used_at=timezone.now()) and (found := same.first()):
         return found
     key = f"uploads/{secrets.token_hex(16)}"
-    with replacing(storage.path_of(key)) as copy:
-        copy.write(file.data)
+    storage.write(key, file.data)
     return Upload.objects.create(
         **facts, size=len(file.data), storage_key=key, used_at=timezone.now()
     )
@@ -51,7 +49,7 @@ def usable(project: Project) -> QuerySet[Upload]:
 
 
 def opened(upload: Upload) -> TableFile:
-    return TableFile(upload.name, storage.path_of(upload.storage_key).read_bytes())
+    return TableFile(upload.name, storage.read(upload.storage_key))
 
 
 def forget(upload: Upload) -> None:
@@ -61,7 +59,7 @@ def forget(upload: Upload) -> None:
     except ProtectedError:
         Upload.objects.filter(pk=upload.pk).update(used_at=timezone.now())
     else:
-        storage.path_of(upload.storage_key).unlink(missing_ok=True)
+        storage.store().remove(upload.storage_key)
 
 
 def forget_expired() -> None:

@@ -161,7 +161,7 @@ def convert(
 def rebuild(request: HttpRequest, body: OneFile) -> Facts:
     """Work out a release bundle's figures again, and say whether they match."""
     upload = upload_with(body.file)
-    path = storage.path_of(upload.storage_key)
+    path = storage.store().fetch(upload.storage_key)
     try:
         results, numbers, differences = rebuilt(path)
     except InputError as error:

@@ -67,7 +67,7 @@ def train(
     def say(result: dict[str, Any]) -> Said:
         model = TripModel.objects.get(pk=result["id"])
         text = f"Trained {model} ({model.method}) on {model.trained_on} in {model.seconds:.1f} s."
-        return Said(result | {"path": str(storage.path_of(model.storage_key))}, text)
+        return Said(result | {"path": str(storage.store().fetch(model.storage_key))}, text)
 
     job = steps.request_training(steps.Training(data, options, source, kept), name=name)
     said = run_job(job, say, queue=queue)

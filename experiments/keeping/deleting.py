@@ -4,7 +4,6 @@ The things vanish at once. A job then removes their rows, in transactions short 
 annotator waits.
 """
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -109,10 +108,8 @@ class Deletion:
             if sample := list(table.order_by().values_list()[:_ROWS_SAMPLED]):
                 rows += (count := table.count())
                 row_bytes += count * len(str(sample).encode()) // len(sample)
-        folders = map(
-            storage.path_of, {k for t in self.doomed if (k := _own_folder(t, self.doomed))}
-        )
-        files = [path.stat().st_size for f in folders for path in f.rglob("*") if path.is_file()]
+        folders = {key for t in self.doomed if (key := _own_folder(t, self.doomed))}
+        files = [size for key in folders for _, size in storage.store().files(key)]
         files += (upload.size for upload in _own_uploads(self.thing))
         return {"rows": rows, "row_bytes": row_bytes, "file_bytes": sum(files)}
 
@@ -181,7 +178,7 @@ def purge(run: Run, things: list[tuple[str, int]]) -> Publish:
                 delete_rows(rows, run.stop_if_asked)
             files = _own_uploads(thing)
             if key := _own_folder(thing, [thing]):
-                shutil.rmtree(storage.path_of(key), ignore_errors=True)
+                storage.store().remove(key)
             thing.delete()
             for upload in files:
                 uploads.forget(upload)

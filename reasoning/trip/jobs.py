@@ -16,7 +16,7 @@ from models_ml.trip import systems
 from reasoning.trip import runs
 from reasoning.trip.data import Fold, held_out_rows, story_keys, training_examples
 from reasoning.trip.models import TripData, TripModel, TripRun
-from reasoning.trip.steps import KeptFile, Training, path_of_kept, run_fingerprint
+from reasoning.trip.steps import KeptFile, Training, key_of_kept, run_fingerprint
 from tacomet.hashing import hash_folder, hash_value
 from tacomet.progress import Progress
 from tacomet.tables import TableFile
@@ -47,11 +47,11 @@ def train(
     facts = systems.train(
         *(examples, chosen, load_from(run, base), folder, watch),
         checkpoint_of(run),
-        wikihow=TableFile(wikihow["name"], path_of_kept(wikihow).read_bytes()) if wikihow else None,
+        wikihow=TableFile(wikihow["name"], storage.read(key_of_kept(wikihow))) if wikihow else None,
     )
     # After a resume, only the system's own clocks know of the earlier attempts.
     seconds = max(watch.seconds, sum(v for key, v in facts.items() if key.endswith("seconds")))
-    content_hash = _sealed(folder)
+    content_hash = _hash_with_subfolders(folder)
     model = TripModel(
         project=run.job.project,
         name=name,
@@ -79,22 +79,18 @@ def train(
             **systems.made_with(),
         ),
     )
+    storage.store().keep(folder, model.storage_key)
 
     def publish() -> dict[str, Any]:
-        storage.keep_folder(folder, model.storage_key)
         figures = {"variant": variant, "pairs": len(examples), "seconds": seconds}
         return stored.summary(stored.publish(model)) | figures
 
     return publish
 
 
-def _sealed(folder: Path) -> str:
-    """See a model onto the disk and hash it, with the folders inside it."""
-    hashes = {}
-    for each, _, _ in folder.walk():
-        storage.flush_folder(each)
-        hashes[each.relative_to(folder).as_posix()] = hash_folder(each)
-    return hash_value(hashes)
+def _hash_with_subfolders(folder: Path) -> str:
+    folders = (each for each, _, _ in folder.walk())
+    return hash_value({each.relative_to(folder).as_posix(): hash_folder(each) for each in folders})
 
 
 @model_job
@@ -135,7 +131,7 @@ def _predict_in_parts(
     run: Run, model: TripModel, problems: Sequence[Problem]
 ) -> tuple[list[Prediction], float]:
     """No answer depends on another pair, so parts give the same answers as the whole."""
-    checkpoint, answer = checkpoint_of(run), systems.load(storage.path_of(model.storage_key))
+    checkpoint, answer = checkpoint_of(run), systems.load(storage.store().fetch(model.storage_key))
     state = checkpoint.load() or {"given": [], "seconds": 0.0}
     with checkpoint.saving(lambda: state) as save_if_due:
         while (done := len(state["given"])) < len(problems):
@@ -184,6 +180,8 @@ class _PartOf:
 def check(run: Run, model_id: int, stories: list[dict[str, Any]]) -> Publish:
     model = TripModel.objects.get(pk=model_id)
     run.advance(f"Loading {model}", 0, 0)
-    [prediction] = systems.predict(storage.path_of(model.storage_key), [problem_from(stories)], run)
+    [prediction] = systems.predict(
+        storage.store().fetch(model.storage_key), [problem_from(stories)], run
+    )
     result = {"name": "the answer", "page": reverse("trip-check-answer", args=[run.job.pk])}
     return lambda: result | prediction_as_json(prediction)

@@ -13,7 +13,6 @@ from reasoning.action_tasks import as_name
 from reasoning.trip.data import Fold
 from reasoning.trip.models import TripData, TripModel, TripRun
 from tacomet.errors import InputError
-from tacomet.files import replacing
 from tacomet.hashing import hash_value
 from tacomet.tables import TableFile
 from tacomet.trip import Problem, TripOptions
@@ -67,14 +66,12 @@ def keep_wikihow(options: TripOptions, file: TableFile | None) -> KeptFile | Non
         return None
     read_questions(file)
     kept = file_lineage(file)
-    if not path_of_kept(kept).exists():
-        with replacing(path_of_kept(kept)) as copy:
-            copy.write(file.data)
+    storage.write(key_of_kept(kept), file.data)
     return kept
 
 
-def path_of_kept(file: KeptFile) -> Path:
-    return storage.path_of(f"wikihow/{file['sha256']}")
+def key_of_kept(file: KeptFile) -> str:
+    return f"wikihow/{file['sha256']}"
 
 
 def request_training(training: Training, *, name: str) -> Job:

@@ -45,7 +45,10 @@ def remove(thing):
 
 def test_everything_can_be_deleted_and_leaves_nothing(project, tiny_hub, tmp_path, researcher):
     furnish(lab_of(member(project, Role.RESEARCHER)), tmp_path)
-    data, folder = Dataset.objects.get(), storage.path_of(TrainedModel.objects.get().storage_key)
+    data, folder = (
+        Dataset.objects.get(),
+        storage.store().path_of(TrainedModel.objects.get().storage_key),
+    )
     deletion = Deletion(data)
     names = {"model", "g", "other", "study", "study-rehearsal", "rank", "report"}
     assert {each.name for each in deletion.dependents} == {f"secret-{name}" for name in names}

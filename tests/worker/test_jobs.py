@@ -62,7 +62,7 @@ def test_a_job_publishes_once_however_often_it_is_delivered(project):
     job = run_to_end(request(project, "trains"))
     attempt(job.pk, threading.Event(), in_worker=True)
     assert (result_of(job), published) == ({"script": "trains"}, ["trains"])
-    assert not storage.scratch_of(job.pk).exists()
+    assert not storage.store().path_of(storage.scratch_key(job.pk)).exists()
     [curve] = loss_chart([job]).curves
     assert (curve.steps, curve.steps_averaged, curve.last) == (300, 3, pytest.approx(1.505))
 
@@ -71,7 +71,7 @@ def test_the_same_request_resumes_a_failed_job(project):
     job = run_to_end(request(project, "fails at first"))
     with pytest.raises(InputError, match="row 3"):
         result_of(job)
-    assert storage.scratch_of(job.pk).exists()
+    assert storage.store().path_of(storage.scratch_key(job.pk)).exists()
     again = run_to_end(request(project, "fails at first"))
     assert (again.pk, again.state, again.error) == (job.pk, "done", "")
 
@@ -89,7 +89,7 @@ def test_a_crash_is_kept_in_the_log(project):
 def test_a_cancelled_job_publishes_nothing_and_keeps_no_files(project, script):
     job = run_to_end(request(project, script))
     assert ({each.state for each in Job.objects.all()}, published) == ({"cancelled"}, [])
-    assert not storage.scratch_of(job.pk).exists()
+    assert not storage.store().path_of(storage.scratch_key(job.pk)).exists()
 
 
 @pytest.mark.parametrize(("in_worker", "state"), [(True, "queued"), (False, "stopped")])

@@ -17,6 +17,7 @@ from tacomet.trip import trip_options
 from tests.experiments.test_dashboard import crawl
 from tests.reasoning.trip.samples import WIKIHOW, jsonl, official, quick_settings, records
 from tests.support.samples import TEST_FILE, TRAIN_FILE
+from worker import storage
 from worker.models import Job
 from worker.running import Run, result_of, run_to_end
 from worker.services import cancel
@@ -171,7 +172,7 @@ def test_every_step_starts_from_a_page(researcher, model):
     researcher.post("/trip/train/wikihow/", fields | {"wikihow": steps_file})
     asked = Job.objects.get(state="queued")
     assert asked.arguments["options"]["wikihow_epochs"] == 2
-    assert steps.path_of_kept(asked.arguments["wikihow"]).read_bytes() == WIKIHOW.data
+    assert storage.read(steps.key_of_kept(asked.arguments["wikihow"])) == WIKIHOW.data
     cancel(asked)
     send("/trip/runs/new/", model=model.pk, pairs=test.pk)
     answers = [{"example_id": row["example_id"], "label": row["label"]} for row in rows]

@@ -1,0 +1,17 @@
+"""Where this installation is: its data folder and its addresses."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from config import home
+from tacomet.errors import InputError
+
+env = environ.Env()
+
+TACOMET_HOME = home.open_home()
+LOCAL_URL = home.last_address(TACOMET_HOME)
+PUBLIC_URL = (env.str("TACOMET_PUBLIC_URL", default="") or LOCAL_URL).rstrip("/")
+public = urlsplit(PUBLIC_URL)
+if public.scheme not in ("http", "https") or not public.hostname or public.path:
+    raise InputError("TACOMET_PUBLIC_URL must look like https://lab.example.org, with no path")
