@@ -13,6 +13,7 @@ ENDPOINTS = {
     ("mturk", "sandbox"): env.str("TACOMET_MTURK_SANDBOX_ENDPOINT", default=""),
 }
 PRACTICE_ADDRESS_FILE = TACOMET_HOME / "practice-address"
+PRACTICE_URL = env.str("TACOMET_PRACTICE_URL", default="")
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
 PROLIFIC_WORKSPACE = os.environ.get("PROLIFIC_WORKSPACE", "").strip()
 # Each name's address and key. A key is only ever sent to the address that stands beside it.
