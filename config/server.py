@@ -1,4 +1,4 @@
-"""`serve`: the web server, a worker for each queue and practice mode, kept alive until a signal."""
+"""The web server, alone or kept alive with a worker for each queue and practice mode."""
 
 import os
 import signal
@@ -9,16 +9,33 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 from django.conf import settings
 
+from config import home
+from config.startup import migrate
 from tacomet.errors import InputError, TacometError
+from worker import snapshots
 from worker.models import Job
 from worker.stopping import on_stop_signal
 
 _SECONDS_TO_STOP = 30  # time for a running job to save its checkpoint
 _SHORTEST_HEALTHY_LIFE = 5
 _FAILED_STARTS_ALLOWED = 3
+
+
+def open_site(host: str, port: int) -> socket.socket:
+    """All that comes before the first page is served."""
+    if host not in ("127.0.0.1", "localhost", "::1") and not os.environ.get("TACOMET_PUBLIC_URL"):
+        raise InputError(
+            f"To listen on {host}, set TACOMET_PUBLIC_URL to the address that annotators will use."
+        )
+    listener = listen(host, port)
+    migrate()
+    snapshots.forget_all()
+    home.remember_address(settings.TACOMET_HOME, address_of(listener))
+    return listener
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -49,6 +66,24 @@ def empty_folder() -> Path:
     return folder
 
 
+def become_web_server(listener: socket.socket, workers: int | None) -> NoReturn:
+    """In this very process, so that a service manager's signals reach gunicorn itself."""
+    command = [sys.executable, "-m", *_gunicorn(listener)]
+    if workers:
+        command.append(f"--workers={workers}")
+    listener.set_inheritable(True)
+    os.chdir(empty_folder())
+    os.execve(sys.executable, command, _environment())
+
+
+def _gunicorn(listener: socket.socket) -> list[str]:
+    return ["gunicorn", "--config=python:config.web_server", f"--bind=fd://{listener.fileno()}"]
+
+
+def _environment() -> dict[str, str]:
+    return os.environ | {"TACOMET_HOME": str(settings.TACOMET_HOME)}  # it may have been relative
+
+
 class _Child:
     def __init__(self, name: str, arguments: list[str], keep_open: tuple[int, ...] = ()) -> None:
         self.name, self._arguments, self._keep_open = name, arguments, keep_open
@@ -60,7 +95,7 @@ class _Child:
         self.process = subprocess.Popen(
             [sys.executable, "-m", *self._arguments],
             cwd=empty_folder(),
-            env=os.environ | {"TACOMET_HOME": str(settings.TACOMET_HOME)},
+            env=_environment(),
             stdin=subprocess.DEVNULL,
             pass_fds=self._keep_open,
             # Ctrl-C reaches the whole process group, and it is for `supervise` to act on it.
@@ -80,8 +115,7 @@ class _Child:
 def supervise(listener: socket.socket, greeting: str, say: Callable[[str], None]) -> None:
     stopping = threading.Event()
     on_stop_signal(stopping.set)
-    web = ["gunicorn", "--config=python:config.web_server", f"--bind=fd://{listener.fileno()}"]
-    children = [_Child("web server", web, (listener.fileno(),))]
+    children = [_Child("web server", _gunicorn(listener), (listener.fileno(),))]
     try:
         for queue in Job.Queue.values:
             children.append(_Child(f"{queue} worker", ["config.cli", "worker", "--queue", queue]))

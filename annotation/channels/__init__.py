@@ -1,5 +1,7 @@
 """The ways in which annotators arrive, and the marketplaces among them."""
 
+import re
+
 from django.conf import settings
 from django.utils.module_loading import import_string
 
@@ -34,7 +36,22 @@ def endpoint_for(channel: str, environment: str) -> str:
     return endpoint
 
 
+def practice_port() -> int:
+    """That TACOMET_PRACTICE_URL names, or 0 for any."""
+    if not settings.PRACTICE_URL:
+        return 0
+    found = re.fullmatch(r"http://127\.0\.0\.1:([0-9]{1,5})/?", settings.PRACTICE_URL)
+    if not found or not 0 < int(found[1]) < 2**16:
+        raise InputError(
+            "TACOMET_PRACTICE_URL must look like http://127.0.0.1:8001. The practice marketplaces "
+            "ask for no password, so another host reaches them through a forwarded port."
+        )
+    return int(found[1])
+
+
 def _practice_address() -> str:
+    if port := practice_port():
+        return f"http://127.0.0.1:{port}"
     try:
         return str(settings.PRACTICE_ADDRESS_FILE.read_text())
     except FileNotFoundError:

@@ -1,9 +1,11 @@
+import errno
 import threading
 
 import click
 from django.conf import settings
 from filelock import FileLock, Timeout
 
+from annotation.channels import practice_port
 from annotation.practice.crowd import Crowd
 from annotation.practice.server import PracticeServer
 from annotation.practice_key import AnswerKey
@@ -27,7 +29,8 @@ def practice(
 ) -> None:
     """Run the practice marketplaces and their simulated annotators, on loopback.
 
-    `serve` runs them with these defaults. For other settings, start this first.
+    `serve` runs them with these defaults. For other settings, start this first. Beside `web`,
+    run it on the web host, with TACOMET_PRACTICE_URL set for every process.
     """
     migrate()
     stopping, home = threading.Event(), settings.TACOMET_HOME
@@ -38,7 +41,7 @@ def practice(
             raise InputError("The practice marketplaces are running. Start this before `serve`.")
         if stopping.wait(1):
             return
-    with PracticeServer(state_file=home / "practice.sqlite3") as server:
+    with _listening() as server:
         server.faults.throttle, server.faults.drop = throttle, drop
         crowd = Crowd(server, dropout=dropout, careless=careless, answer_key=AnswerKey())
         with replacing(settings.PRACTICE_ADDRESS_FILE) as file:
@@ -50,6 +53,18 @@ def practice(
                 stopping.wait()
         finally:
             settings.PRACTICE_ADDRESS_FILE.unlink(missing_ok=True)
+
+
+def _listening() -> PracticeServer:
+    port = practice_port()
+    try:
+        return PracticeServer(port=port, state_file=settings.TACOMET_HOME / "practice.sqlite3")
+    except OSError as error:
+        if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise
+        raise InputError(
+            f"TACOMET_PRACTICE_URL: cannot listen on port {port} ({error.strerror})."
+        ) from None
 
 
 def _acquired(lock: FileLock) -> bool:
