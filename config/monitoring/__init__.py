@@ -1,0 +1,1 @@
+"""What a running installation tells its operator: health, logs and metrics."""
