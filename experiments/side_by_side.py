@@ -10,11 +10,11 @@ from django.db.models.functions import Replace
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from accounts.pages import chosen_ids, in_project, page_of, page_of_search
+from accounts.pages import chosen_ids, in_project
 from annotation.labels import Judged, judged_items
 from annotation.models import ItemSource, Study
-from generation.dataset_forms import RowSearch
 from generation.models import Generation, GenerationSet
+from generation.search import RowSearch
 from generation.systems import check_comparable
 from tacomet.errors import InputError
 from tacomet.quadruples import PromptKey, Quadruple
@@ -44,11 +44,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         systems = []
     if systems:
         first = systems[0]
-        if search.is_used():
-            rows = search.narrow(first.rows.all(), first.language, also_in=systems[1:])
-            page = page_of_search(request, rows)
-        else:
-            page = page_of(request, first.rows.all(), first.row_count)
+        page = search.page(request, first.rows.all(), first.row_count, first.language, systems[1:])
         lines = _lines(list(page), systems, simulated="simulated" in request.GET)
         context |= {"page": page, "lines": lines, "language": first.language}
     return render(request, "experiments/side_by_side.html", context)

@@ -3,10 +3,11 @@ from typing import Any
 from django import forms
 
 from accounts.forms import StepForm, name_field
-from accounts.models import Project
+from accounts.models import NAME_LENGTH, Project
 from accounts.stored import free_name
 from generation import steps
 from generation.datasets import import_dataset, read_splits
+from generation.fetching import fetched_before, request_fetch
 from generation.mapping import QuadrupleFileForm
 from generation.models import Dataset, GenerationSet, TrainedModel
 from generation.sources import resolve_model
@@ -15,6 +16,7 @@ from tacomet.languages import LANGUAGES
 from tacomet.options import EvaluateOptions, GenerateOptions, TrainOptions
 from tacomet.quadruple_files import SPLITS, read_generations
 from tacomet.quadruples import Quadruple
+from tacomet.releases import RELEASES, TERMS
 from tacomet.tables import TableFile
 from worker.models import Job
 from worker.services import send
@@ -77,6 +79,25 @@ class DatasetForm(QuadrupleFileForm):
         )
         self.warnings = tuple(imported.warnings)
         return imported.dataset
+
+
+class FetchForm(StepForm):
+    title = "Fetch TimeATOMIC"
+    introduction = f"Both splits are downloaded from GitHub and checked by checksum. {TERMS}"
+
+    release = forms.ChoiceField(choices=[(name, r.title) for name, r in RELEASES.items()])
+    name = forms.CharField(
+        max_length=NAME_LENGTH,
+        required=False,
+        help_text="By default the release's own, such as timeatomic-en.",
+    )
+
+    def start(self) -> Dataset | Job:
+        release, name = self.cleaned_data["release"], self.cleaned_data["name"]
+        if dataset := fetched_before(self.project, release, name=name or release):
+            self.warnings = (f"{dataset} is here already, so nothing was downloaded",)
+            return dataset
+        return send(request_fetch(self.project, release, name=name))
 
 
 class TrainForm(ModelNamingForm):

@@ -7,7 +7,7 @@ from accounts.models import Stored
 from tacomet.errors import InputError
 from tacomet.languages import LANGUAGES
 from tacomet.quadruples import Quadruple
-from tacomet.stats.automatic import Scores
+from tacomet.stats.automatic import Scores, by_row
 from worker.models import Job
 
 _LANGUAGE_CHOICES = list(LANGUAGES.items())
@@ -139,6 +139,12 @@ class Evaluation(models.Model):
     @property
     def scores(self) -> Scores:
         return Scores(**self.row_scores)
+
+    def by_row(self, start: int, count: int) -> list[dict[str, float]]:
+        """GEN-REF and INNER of just those rows."""
+        scores, end = self.scores, start + count
+        pairs = [(a - start, b - start, f1) for a, b, f1 in scores.pairs if a < end and b >= start]
+        return by_row(Scores(scores.to_reference[start:end], [], pairs))
 
 
 class IntervalEstimate(models.Model):

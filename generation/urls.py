@@ -2,12 +2,11 @@ from django.urls import path
 
 from accounts.pages import step_page
 from generation import forms, views
-from generation.dataset_forms import FetchForm
 
 urlpatterns = [
     path("datasets/", views.dataset_list, name="datasets"),
     path("datasets/import/", step_page, {"form_class": forms.DatasetForm}, name="dataset-import"),
-    path("datasets/fetch/", step_page, {"form_class": FetchForm}, name="dataset-fetch"),
+    path("datasets/fetch/", step_page, {"form_class": forms.FetchForm}, name="dataset-fetch"),
     path("datasets/<int:pk>/", views.dataset_page, name="dataset"),
     path("datasets/<int:pk>/download.<slug:suffix>", views.dataset_download),
     path("models/", views.model_list, name="models"),

@@ -6,17 +6,15 @@ from accounts.pages import (
     listed,
     one_in_project,
     page_of,
-    page_of_search,
     table_download,
 )
 from generation import profiles
-from generation.dataset_forms import RowSearch
 from generation.datasets import dataset_table
 from generation.models import Dataset, GenerationSet, TrainedModel
+from generation.search import RowSearch
 from generation.systems import generations_table
 from tacomet.profiles import LISTED
 from tacomet.quadruple_files import EXPORT_COLUMNS
-from tacomet.stats.automatic import by_row
 from worker import storage
 from worker.loss_curve import loss_chart
 
@@ -32,9 +30,7 @@ def dataset_page(request: HttpRequest, pk: int) -> HttpResponse:
     shown = splits.get(request.GET.get("split", "")) or next(iter(splits.values()))
     profile = profiles.profile_of(shown)
     search = RowSearch(request.GET, profile)
-    rows = search.narrow(shown.rows.all(), dataset.language)
-    is_search = search.is_used()
-    page = page_of_search(request, rows) if is_search else page_of(request, rows, shown.row_count)
+    page = search.page(request, shown.rows.all(), shown.row_count, dataset.language)
     context = {
         "dataset": dataset,
         "splits": splits,
@@ -78,7 +74,7 @@ def system_page(request: HttpRequest, pk: int) -> HttpResponse:
     system = one_in_project(GenerationSet, pk)
     page = page_of(request, system.rows.all(), system.row_count)
     if scored := system.evaluations.filter(pk__in=chosen_ids(request.GET, "scores")).first():
-        for row, own in zip(page, by_row(scored.scores)[page.start_index() - 1 :], strict=False):
+        for row, own in zip(page, scored.by_row(page.start_index() - 1, len(page)), strict=True):
             vars(row)["scores"] = own.get("GEN-REF"), own.get("INNER")
     context = {
         "system": system,

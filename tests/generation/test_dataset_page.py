@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 
 from generation.datasets import import_dataset
 from generation.models import Dataset
+from generation.systems import outputs_of
 from tacomet.profiles import BANDS, profile_rows
 from tacomet.quadruples import make_quadruple
-from tests.support.samples import table
+from tacomet.stats.automatic import by_row, score_rows
+from tests.support.samples import made_up_rows, system, table
 
 pytestmark = pytest.mark.django_db
 ROWS = [
@@ -113,3 +115,28 @@ def test_uploading_atomic_says_what_was_changed(researcher):
         "dev.tsv (train): kept 1 row with a blank (___)",
     ]
     assert [row.head for row in page.context["page"]] == ["X buys ___"]
+
+
+@pytest.mark.parametrize("listed", [60, 120, 500])
+def test_a_search_has_the_same_pages_however_much_of_it_is_listed(
+    researcher, project, monkeypatch, listed
+):
+    monkeypatch.setattr("generation.search._MATCHES_LISTED", listed)
+    rows = made_up_rows(120)
+    dataset = import_dataset(project, table(rows), name="d").dataset
+    wanted = [row[3] for row in rows if row[3].endswith("-1")]
+    pages = [tails(researcher, dataset, q="-1", page=number) for number in (1, 2, 3)]
+    assert pages == [wanted[:50], wanted[50:100], wanted[100:]]
+    assert "120 of 360 rows match" in researcher.get(dataset.get_absolute_url(), {"q": "-1"}).text
+
+
+def test_a_page_of_scores_has_those_of_its_own_rows(researcher, project):
+    rows = made_up_rows(40)
+    scored = system(project, "g", rows[::2] + rows[1::2])  # a head's rows are on different pages
+    quadruples = [output.row for output in outputs_of(scored).values()]
+    scores = score_rows(quadruples, ["X rests"] * 120, lambda pairs: range(len(pairs)))
+    facts = {"layer": 1, "lineage": {}, "figures": {}, "row_scores": vars(scores)}
+    query = {"scores": scored.evaluations.create(**facts).pk}
+    pages = (researcher.get(scored.get_absolute_url(), query | {"page": n}) for n in (1, 2, 3))
+    shown = [row.scores for page in pages for row in page.context["page"]]
+    assert shown == [(own["GEN-REF"], own["INNER"]) for own in by_row(scores)]

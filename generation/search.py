@@ -1,41 +1,21 @@
-"""Fetching a dataset, and searching one."""
+"""Searching the rows of a dataset, or of some generations."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.core.paginator import Page
 from django.db.models import Q, QuerySet, TextField, Value
 from django.db.models.functions import Replace
 from django.db.models.lookups import IContains
+from django.http import HttpRequest
 
-from accounts.forms import StepForm
-from accounts.models import NAME_LENGTH
-from generation.fetching import fetched_before, request_fetch
-from generation.models import Dataset, Generation, GenerationSet, Row
+from accounts.pages import page_of
+from generation.models import Generation, GenerationSet, Row
 from tacomet.profiles import BANDS, Profile
 from tacomet.quadruples import DIRECTION_OF
-from tacomet.releases import RELEASES, TERMS
-from worker.models import Job
-from worker.services import send
 
-
-class FetchForm(StepForm):
-    title = "Fetch TimeATOMIC"
-    introduction = f"Both splits are downloaded from GitHub and checked by checksum. {TERMS}"
-
-    release = forms.ChoiceField(choices=[(name, r.title) for name, r in RELEASES.items()])
-    name = forms.CharField(
-        max_length=NAME_LENGTH,
-        required=False,
-        help_text="By default the release's own, such as timeatomic-en.",
-    )
-
-    def start(self) -> Dataset | Job:
-        release, name = self.cleaned_data["release"], self.cleaned_data["name"]
-        if dataset := fetched_before(self.project, release, name=name or release):
-            self.warnings = (f"{dataset} is here already, so nothing was downloaded",)
-            return dataset
-        return send(request_fetch(self.project, release, name=name))
+_MATCHES_LISTED = 2000
 
 
 class RowSearch(forms.Form):
@@ -62,10 +42,29 @@ class RowSearch(forms.Form):
     def is_used(self) -> bool:
         return any(self.cleaned_data.values())
 
-    def narrow[R: Row](
-        self, rows: QuerySet[R], language: str, also_in: Sequence[GenerationSet] = ()
+    def page[R: Row](
+        self,
+        request: HttpRequest,
+        rows: QuerySet[R],
+        count: int,
+        language: str,
+        also_in: Sequence[GenerationSet] = (),
+    ) -> Page[R]:
+        """Of the `count` rows. A head also matches if `also_in` wrote the text for it."""
+        if not self.is_used():
+            return page_of(request, rows, count)
+        # A search reads every row, so it is done in one pass: list the first, and count the rest.
+        matches = self._narrow(rows, language, also_in)
+        first = list(matches.values_list("pk", flat=True)[:_MATCHES_LISTED])
+        rest = matches.filter(pk__gt=first[-1]).count() if len(first) == _MATCHES_LISTED else 0
+        page = page_of(request, matches, len(first) + rest)
+        if page.end_index() <= len(first):
+            page.object_list = rows.filter(pk__in=first[page.start_index() - 1 : page.end_index()])
+        return page
+
+    def _narrow[R: Row](
+        self, rows: QuerySet[R], language: str, also_in: Sequence[GenerationSet]
     ) -> QuerySet[R]:
-        """A head is also kept if the text is in what `also_in` wrote for it."""
         given = self.cleaned_data
         if relation := given.get("relation"):
             rows = rows.filter(relation=relation)
