@@ -160,6 +160,12 @@ def write_hidden(splits: Mapping[str, SplitRows]) -> list[Split]:
         return [_write(stack, name, part) for name, part in splits.items()]
 
 
+def publish_with(dataset: Dataset, splits: Sequence[Split]) -> None:
+    """Call it in a transaction, so that the dataset never shows without them."""
+    stored.publish(dataset)
+    Split.objects.filter(pk__in=[s.pk for s in splits]).update(dataset=dataset, published=True)
+
+
 def _write(stack: ExitStack, name: str, part: SplitRows) -> Split:
     split = Split(
         name=name,

@@ -5,8 +5,8 @@ from typing import Any
 
 from accounts import stored
 from accounts.models import Project
-from generation.datasets import SplitRows, leak_warnings, read_splits, write_hidden
-from generation.models import Dataset, Split
+from generation.datasets import SplitRows, leak_warnings, publish_with, read_splits, write_hidden
+from generation.models import Dataset
 from tacomet import releases
 from tacomet.tables import TableFile
 from worker.kinds import JobKind
@@ -56,9 +56,7 @@ def fetch(run: Run, release: str, name: str) -> Publish:
     )
 
     def publish() -> dict[str, Any]:
-        stored.publish(dataset)
-        for draft in drafts:
-            Split.objects.filter(pk=draft.pk).update(dataset=dataset, published=True)
+        publish_with(dataset, drafts)
         return fetch_result(dataset)
 
     return publish

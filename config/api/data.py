@@ -11,25 +11,9 @@ from pydantic import Field
 from accounts.access import current_project
 from accounts.pages import one_in_project
 from config.api.app import api
-from config.api.calls import (
-    A_FILE,
-    file_with,
-    named,
-    queued,
-    table_reply,
-)
+from config.api.calls import A_FILE, file_with, named, queued, table_reply
 from config.api.idempotency import Key, once
-from config.api.shapes import (
-    Body,
-    Facts,
-    File,
-    JobFacts,
-    Name,
-    Ref,
-    Reply,
-    TableFormat,
-    Thing,
-)
+from config.api.shapes import Body, Facts, File, JobFacts, Name, Ref, Reply, TableFormat, Thing
 from config.api.things import facts_of
 from generation.building import report, steps
 from generation.building.engines import Engine, resolve_engine

@@ -7,18 +7,9 @@ from pydantic import Field
 from accounts.access import current_project
 from accounts.pages import one_in_project
 from config.api.app import api
-from config.api.calls import (
-    queued,
-    upload_with,
-)
+from config.api.calls import queued, upload_with
 from config.api.idempotency import Key, once
-from config.api.shapes import (
-    Body,
-    Facts,
-    File,
-    JobFacts,
-    Thing,
-)
+from config.api.shapes import Body, Facts, File, JobFacts, Thing
 from config.api.things import facts_of
 from experiments import saved
 from experiments.models import SavedExperiment

@@ -6,19 +6,8 @@ from pydantic import Field
 
 from accounts.pages import in_project, one_in_project
 from config.api.app import api
-from config.api.calls import (
-    A_FILE,
-    Page,
-    Paging,
-    paged,
-    queued,
-    table_reply,
-)
-from config.api.shapes import (
-    Facts,
-    JobFacts,
-    TableFormat,
-)
+from config.api.calls import A_FILE, Page, Paging, paged, queued, table_reply
+from config.api.shapes import Facts, JobFacts, TableFormat
 from worker import services
 from worker.models import Job
 from worker.presence import live_workers

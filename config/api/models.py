@@ -9,25 +9,9 @@ from pydantic import Field
 from accounts.access import current_project
 from accounts.pages import one_in_project
 from config.api.app import api
-from config.api.calls import (
-    A_FILE,
-    model_named,
-    named,
-    queued,
-    table_reply,
-)
+from config.api.calls import A_FILE, model_named, named, queued, table_reply
 from config.api.data import Import
-from config.api.shapes import (
-    Body,
-    Facts,
-    JobFacts,
-    Model,
-    Name,
-    Ref,
-    Several,
-    TableFormat,
-    Thing,
-)
+from config.api.shapes import Body, Facts, JobFacts, Model, Name, Ref, Several, TableFormat, Thing
 from config.api.things import facts_of
 from generation import estimates, steps
 from generation.models import Dataset, GenerationSet

@@ -1,5 +1,7 @@
 """`data import` loads this module too, so what only these commands need is imported in them."""
 
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -8,82 +10,55 @@ import click
 from accounts.models import Project
 from accounts.stored import find
 from config.cli.common import in_store, options_from, queue_option
-from config.cli.output import FILE, Said, text_table
+from config.cli.output import FILE, Decorator, Said, text_table
 from generation.building import report
 from generation.building.engines import resolve_engine
 from generation.models import Dataset
 from tacomet.building.options import BuildOptions, TranslateOptions
 from tacomet.errors import InputError, counted
+from tacomet.options import Options
 from tacomet.tables import save_table
 from worker.models import Job
 
 _ENDPOINTS = "openai, a NAME set up by TACOMET_LLM_<NAME>_URL, or an address that ends in /v1."
-_name_option = click.option("--name", help="What to call the new dataset.")
-_model_option = click.option(
-    "--model",
-    help="As the endpoint names it. With no endpoint: a stored model, a hub name or a folder.",
-)
-_estimate_option = click.option(
-    "--estimate", is_flag=True, help="Say what it would cost, and send nothing."
-)
+
+
+def _asking_options(data_help: str, endpoint_help: str, options: type[Options]) -> Decorator:
+    each = (
+        click.option("--data", required=True, help=data_help),
+        click.option("--name", help="What to call the new dataset."),
+        click.option("--endpoint", help=endpoint_help),
+        click.option(
+            "--model",
+            help="As the endpoint names it. With no endpoint: a stored model, a hub name or a "
+            "folder.",
+        ),
+        click.option("--estimate", is_flag=True, help="Say what it would cost, and send nothing."),
+        options_from(options),
+        queue_option,
+    )
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(each), command)
 
 
 @click.command()
-@click.option("--data", required=True, help="An ATOMIC dataset: rows with no interval.")
-@_name_option
-@click.option("--endpoint", help=_ENDPOINTS)
-@_model_option
-@_estimate_option
-@options_from(BuildOptions)
-@queue_option
+@_asking_options("An ATOMIC dataset: rows with no interval.", _ENDPOINTS, BuildOptions)
 @in_store
-def build(
-    project: Project,
-    data: str,
-    name: str | None,
-    endpoint: str | None,
-    model: str | None,
-    estimate: bool,
-    queue: bool,
-    **given: Any,
-) -> Said:
+def build(project: Project, **given: Any) -> Said:
     """Make a TimeATOMIC from ATOMIC with a language model. Stored replies are used again."""
     from generation.building import steps
 
-    dataset, options = find(Dataset, project, data), BuildOptions.checked(given)
-    engine = resolve_engine(project, model, endpoint, folders_in=Path())
-    if estimate:
-        return _estimated(steps.estimate_build(dataset, engine, options))
-    return _run(steps.request_build(dataset, engine, options, name=_needed(name)), queue)
+    return _ask(project, BuildOptions, steps.estimate_build, steps.request_build, **given)
 
 
 @click.command()
-@click.option("--data", required=True, help="The dataset to translate.")
-@_name_option
-@click.option("--endpoint", help=f"deepl, {_ENDPOINTS}")
-@_model_option
-@_estimate_option
-@options_from(TranslateOptions)
-@queue_option
+@_asking_options("The dataset to translate.", f"deepl, {_ENDPOINTS}", TranslateOptions)
 @in_store
-def translate(
-    project: Project,
-    data: str,
-    name: str | None,
-    endpoint: str | None,
-    model: str | None,
-    estimate: bool,
-    queue: bool,
-    **given: Any,
-) -> Said:
+def translate(project: Project, **given: Any) -> Said:
     """Translate a dataset, keeping X and Y, the intervals and the split."""
     from generation.building import steps
 
-    dataset, options = find(Dataset, project, data), TranslateOptions.checked(given)
-    engine = resolve_engine(project, model, endpoint, folders_in=Path())
-    if estimate:
-        return _estimated(steps.estimate_translation(dataset, engine, options))
-    return _run(steps.request_translation(dataset, engine, options, name=_needed(name)), queue)
+    work = TranslateOptions, steps.estimate_translation, steps.request_translation
+    return _ask(project, *work, **given)
 
 
 @click.command()
@@ -100,20 +75,30 @@ def filtered(project: Project, dataset: str, out: Path | None) -> Said:
     return Said(facts | {"path": str(out)}, f"Wrote {counted(written, 'filtered row')} to {out}.")
 
 
-def _needed(name: str | None) -> str:
-    if name is None:
-        raise InputError("name: give the new dataset one with --name, or ask for an --estimate")
-    return name
-
-
-def _run(job: Job, queue: bool) -> Said:
+def _ask(
+    project: Project,
+    options: type[Options],
+    work_out_cost: Callable[..., dict[str, Any]],
+    request: Callable[..., Job],
+    *,
+    data: str,
+    name: str | None,
+    endpoint: str | None,
+    model: str | None,
+    estimate: bool,
+    queue: bool,
+    **settings: Any,
+) -> Said:
     from config.cli.following import run_job
 
-    return run_job(job, _reported, queue=queue)
-
-
-def _estimated(facts: dict[str, Any]) -> Said:
-    return Said(facts, "\n".join(report.describe_estimate(facts)))
+    dataset, chosen = find(Dataset, project, data), options.checked(settings)
+    engine = resolve_engine(project, model, endpoint, folders_in=Path())
+    if estimate:
+        facts = work_out_cost(dataset, engine, chosen)
+        return Said(facts, "\n".join(report.describe_estimate(facts)))
+    if name is None:
+        raise InputError("name: give the new dataset one with --name, or ask for an --estimate")
+    return run_job(request(dataset, engine, chosen, name=name), _reported, queue=queue)
 
 
 def _reported(facts: dict[str, Any]) -> Said:

@@ -16,8 +16,8 @@ from generation.building.plans import Filtered, Made, Plan
 from generation.building.report import describe_estimate, reason_counts
 from generation.building.steps import split_hashes
 from generation.building.translation_plan import TranslationPlan
-from generation.datasets import SplitRows, leak_warnings, write_hidden
-from generation.models import Dataset, Split
+from generation.datasets import SplitRows, leak_warnings, publish_with, write_hidden
+from generation.models import Dataset
 from tacomet.building.options import AskingOptions, BuildOptions, TranslateOptions
 from tacomet.errors import TacometError, quoted
 from worker.bulk import hidden, insert_rows
@@ -108,9 +108,7 @@ def _store(dataset: Dataset, made: Made, seconds: float) -> Publish:
     many = [f"{share:.0%} of the rows were filtered out"] * (share > _WORRYING_SHARE)
 
     def publish() -> dict[str, Any]:
-        stored.publish(dataset)
-        for draft in drafts:
-            Split.objects.filter(pk=draft.pk).update(dataset=dataset, published=True)
+        publish_with(dataset, drafts)
         warnings = made.warnings + many + leak_warnings(dataset)
         rest = {"page": dataset.lineage["report_page"], "seconds": seconds, "warnings": warnings}
         return stored.summary(dataset) | {"language": dataset.language, **report, **rest}

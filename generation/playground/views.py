@@ -4,11 +4,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import current_project
 from accounts.forms import StepForm
-from accounts.pages import show_errors
+from accounts.pages import started
 from generation.models import TrainedModel
 from generation.playground import asking
 from generation.sources import resolve_model, stored_source
-from tacomet.errors import InputError
 from tacomet.languages import guess_language
 from worker.models import Job
 from worker.services import send
@@ -42,11 +41,8 @@ def playground(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     job = None if pk is None else get_object_or_404(asking.plays(project), pk=pk)
     if request.method != "POST":
         form = PlayForm(project, initial=_initial(request, job))
-    elif (form := PlayForm(project, request.POST)).is_valid():
-        try:
-            return redirect("playground-answer", form.start().pk)
-        except InputError as error:
-            show_errors(form, error)
+    elif asked := started(form := PlayForm(project, request.POST)):
+        return redirect("playground-answer", asked.pk)
     context = {
         "form": form,
         "job": job,

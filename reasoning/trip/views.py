@@ -17,12 +17,11 @@ from accounts.pages import (
     listed,
     one_in_project,
     page_of,
-    show_errors,
+    started,
     step_page,
 )
 from reasoning.trip import comparing, forms, runs, steps
 from reasoning.trip.models import TripAnswer, TripComparison, TripData, TripModel, TripRun
-from tacomet.errors import InputError
 from tacomet.report import html
 from tacomet.report.blocks import Document
 from tacomet.tables import TABLE_SUFFIXES
@@ -190,9 +189,6 @@ def check_page(request: HttpRequest, pk: int | None = None) -> HttpResponse:
             context["differences"] = len(problem.differing)
     if request.method != "POST":
         form = forms.CheckForm(project, initial=initial)
-    elif (form := forms.CheckForm(project, request.POST)).is_valid():
-        try:
-            return redirect("trip-check-answer", form.start().pk)
-        except InputError as error:
-            show_errors(form, error)
+    elif asked := started(form := forms.CheckForm(project, request.POST)):
+        return redirect("trip-check-answer", asked.pk)
     return render(request, "reasoning/trip/check.html", context | {"form": form})
