@@ -1,9 +1,5 @@
-"""The experiment file: what it may say, and reading it."""
+"""What an experiment file may say."""
 
-import json
-import tomllib
-from contextlib import suppress
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
@@ -20,13 +16,7 @@ from experiments.sections import (
     Translate,
     Trip,
 )
-from tacomet.errors import InputError
 from tacomet.options import EvaluateOptions, Options
-from tacomet.tables import UNSTORABLE, TableFile
-
-_LARGEST_FILE = 2**20
-_TOO_LARGE = "an experiment file may have at most 1 MB"
-_NOT_UTF8 = "a TOML file must be saved as UTF-8"
 
 
 class Experiment(Options):
@@ -107,39 +97,3 @@ class Experiment(Options):
     def _check_has_train_split(self, learner: str) -> None:
         if not self.data or (self.data.test and not self.data.train):
             raise ValueError(f"data.train: {learner} is finetuned, so give a train file")
-
-
-def parse_experiment(text: str, source: str = "") -> Experiment:
-    """Each line of a refusal starts with `source`, if there is one."""
-    try:
-        if len(text) > _LARGEST_FILE:
-            raise InputError(_TOO_LARGE)
-        if UNSTORABLE.search(text):
-            raise InputError(_NOT_UTF8)
-        return Experiment.checked(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        problem = f"this is not valid TOML: {error}"
-        if "hex value" in problem or "Unescaped" in problem:
-            problem += ". Put a path that has backslashes in 'single quotes'."
-    except InputError as error:
-        problem = str(error)
-    lead = f"{source}: " if source else ""
-    raise InputError("\n".join(lead + line for line in problem.splitlines()))
-
-
-def text_of(file: TableFile) -> str:
-    """An experiment file's text, which is given the file's name if it has none of its own."""
-    if len(file.data) > _LARGEST_FILE:
-        raise InputError(f"{file.name}: {_TOO_LARGE}")
-    try:
-        text = file.data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{file.name}: {_NOT_UTF8}") from None
-    with suppress(tomllib.TOMLDecodeError, RecursionError):  # parsing it in earnest says so
-        if "name" not in tomllib.loads(text):
-            return f"name = {json.dumps(Path(file.name).stem, ensure_ascii=False)}\n{text}"
-    return text
-
-
-def read_experiment(path: Path) -> Experiment:
-    return parse_experiment(text_of(TableFile.at(path)), str(path))

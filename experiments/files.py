@@ -1,5 +1,6 @@
 """Where the files that an experiment names come from: a folder, or its attachments."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -61,12 +62,12 @@ class InFolder:
     def read(self, section: str, name: str) -> TableFile:
         place = self.folder
         if own := {"data": self.experiment.data, "trip": self.experiment.trip}.get(section):
-            place = self.data_folder or self.folder / Path(vars(own)["folder"]).expanduser()
+            place = self.data_folder or self.folder / _from_home(vars(own)["folder"])
             if not place.is_dir():
                 raise InputError(
                     f"There is no data folder {place}. Set {section}.folder, or give --data FOLDER."
                 )
-        file = self.seen[Named(section, name).key] = TableFile.at(place / Path(name).expanduser())
+        file = self.seen[Named(section, name).key] = TableFile.at(place / _from_home(name))
         return file
 
 
@@ -79,3 +80,7 @@ class Attached:
         if (upload := self.by_key.get(Named(section, name).key)) is None:
             raise InputError(f"[{section}] names the file {name}, which has not been added yet.")
         return uploads.opened(upload)
+
+
+def _from_home(name: str) -> str:
+    return os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for a name like ~notes.csv)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from annotation.models import Study
 from annotation.selectors import answer_sums
-from experiments.definition import Experiment, parse_experiment
+from experiments.definition import Experiment
 from experiments.files import files_named
 from experiments.models import Attachment, Report, SavedExperiment
 from tacomet.errors import counted
@@ -62,7 +62,7 @@ def loops_of(experiments: Sequence[SavedExperiment]) -> list[Loop]:
     sums = answer_sums(study for report in reports.values() for study in report.studies.all())
     loops = []
     for saved in experiments:
-        experiment, job = parse_experiment(saved.text), saved.job
+        experiment, job = saved.definition, saved.job
         report = reports.get(ids.get(saved.pk))
         studies = sorted(report.studies.all(), key=lambda study: study.pk) if report else []
         is_deleted = saved.pk in ids and not report  # all that it made, perhaps

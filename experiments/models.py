@@ -1,3 +1,6 @@
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.urls import reverse
 
@@ -7,6 +10,9 @@ from generation.models import Dataset, GenerationSet, TrainedModel
 from reasoning.models import ActionTask, Ranking
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
 from worker.models import Job, Upload
+
+if TYPE_CHECKING:
+    from experiments.definition import Experiment
 
 
 class Report(Stored):
@@ -52,6 +58,17 @@ class SavedExperiment(Stored):
 
     class Meta(Stored.Meta):
         verbose_name = "experiment"
+
+    @property
+    def definition(self) -> Experiment:
+        return _parsed(self.text)
+
+
+@lru_cache(maxsize=16)  # one page asks for each several times
+def _parsed(text: str) -> Experiment:
+    from experiments.reading import parse_experiment  # deferred: every command loads the models
+
+    return parse_experiment(text)
 
 
 class Attachment(models.Model):

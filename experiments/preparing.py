@@ -54,6 +54,7 @@ class Inputs(TypedDict):
 
 @dataclass(frozen=True)
 class Prepared:
+    experiment: Experiment
     job: Job
     warnings: list[str]
 
@@ -74,7 +75,7 @@ def prepare(project: Project, experiment: Experiment, files: Files) -> Prepared:
         for step, section in experiment.endpoints_asked.items()
     )
     job = request_job(project, EXPERIMENT, f"Run {experiment.name}", arguments, spends=spends)
-    return Prepared(job, reader.warnings)
+    return Prepared(experiment, job, reader.warnings)
 
 
 def _inputs(reader: _Reader, experiment: Experiment) -> Inputs:

@@ -7,10 +7,10 @@ from django.db import transaction
 from accounts import stored
 from accounts.access import audit
 from accounts.models import Project
-from experiments.definition import parse_experiment, text_of
 from experiments.files import Attached, InFolder, Named, files_named
 from experiments.models import Attachment, SavedExperiment
 from experiments.preparing import Prepared, prepare
+from experiments.reading import parse_experiment, read_experiment
 from experiments.sections import LONGEST_NAME
 from tacomet.errors import InputError, quoted
 from tacomet.hashing import hash_value
@@ -19,8 +19,16 @@ from worker import uploads
 from worker.models import Upload
 
 
-def create(project: Project, text: str, source: str = "") -> SavedExperiment:
-    name = parse_experiment(text, source).name
+def create(project: Project, text: str) -> SavedExperiment:
+    return _new(project, text, parse_experiment(text).name)
+
+
+def create_from(project: Project, file: TableFile) -> SavedExperiment:
+    text, experiment = read_experiment(file)
+    return _new(project, text, experiment.name)
+
+
+def _new(project: Project, text: str, name: str) -> SavedExperiment:
     stored.check_new_name(SavedExperiment, project, name)
     return stored.publish(SavedExperiment(project=project, name=name, text=text))
 
@@ -31,7 +39,7 @@ def edit(saved: SavedExperiment, text: str) -> None:
     experiment = parse_experiment(text)
     if text == saved.text:
         return
-    if experiment.name != parse_experiment(saved.text).name:
+    if experiment.name != saved.definition.name:
         stored.rename(saved, experiment.name)
     saved.text, saved.fingerprint, saved.changed_since_run = text, "", True
     saved.save(update_fields=["text", "fingerprint", "changed_since_run"])
@@ -55,7 +63,7 @@ def clone(saved: SavedExperiment) -> SavedExperiment:
 
 def files_of(saved: SavedExperiment) -> dict[Named, Upload | None]:
     attached = _attached(saved)
-    return {named: attached.get(named.key) for named in files_named(parse_experiment(saved.text))}
+    return {named: attached.get(named.key) for named in files_named(saved.definition)}
 
 
 @transaction.atomic
@@ -74,7 +82,7 @@ def digest_of(saved: SavedExperiment) -> str:
 
 def run(saved: SavedExperiment, confirmed: str = "") -> Prepared:
     """One that may cost money needs its text's digest, since anyone could have just edited it."""
-    experiment = parse_experiment(saved.text)
+    experiment = saved.definition
     if experiment.endpoints_asked and confirmed != digest_of(saved):
         raise InputError("confirm: it may cost money. Read its file as it is now, and confirm.")
     prepared = prepare(saved.project, experiment, Attached(_attached(saved)))
@@ -85,8 +93,7 @@ def run(saved: SavedExperiment, confirmed: str = "") -> Prepared:
 
 def run_file(project: Project, path: Path, data_folder: Path | None = None) -> Prepared:
     """The file and those that it names are kept, so the dashboard can show it and run it again."""
-    text = text_of(TableFile.at(path))
-    experiment = parse_experiment(text, str(path))
+    text, experiment = read_experiment(TableFile.at(path))
     prepared = prepare(project, experiment, files := InFolder(experiment, path.parent, data_folder))
     kept = {key: uploads.keep(project, file) for key, file in files.seen.items()}
     fingerprint = hash_value(["experiment", experiment.name])

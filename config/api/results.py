@@ -5,35 +5,21 @@ from typing import Annotated, Literal
 from django.http import HttpRequest, HttpResponseBase
 from pydantic import Field
 
-from accounts.pages import file_download, one_in_project
+from accounts.pages import one_in_project
 from annotation.models import Study
 from config.api.app import api
-from config.api.calls import (
-    A_FILE,
-    file_or_none,
-    named,
-)
-from config.api.shapes import (
-    Body,
-    Facts,
-    File,
-    Name,
-    Ref,
-    Reply,
-    Several,
-    Thing,
-)
+from config.api.calls import A_FILE, file_or_none, named
+from config.api.shapes import Body, Facts, File, Name, Ref, Reply, Several, Thing
 from config.api.things import facts_of
 from experiments.models import Report
+from experiments.report.downloads import picture_file, report_file
 from experiments.report.gathering import evidence_of
 from experiments.report.saving import report_for
 from generation.models import GenerationSet
 from reasoning.models import Ranking
 from tacomet.errors import InputError
 from tacomet.planning.options import PlanOptions
-from tacomet.report import files
-from tacomet.report.document import pictures_of
-from tacomet.report.results import Results, results_of
+from tacomet.report.results import Results
 
 ReportFormat = Literal["tex", "appendix.tex", "md", "html", "zip", "csv", "tsv", "jsonl", "xlsx"]
 
@@ -60,15 +46,8 @@ class Planning(Body):
     settings: PlanOptions = Field(default_factory=PlanOptions)
 
 
-def report_file(results: Results, file_format: str) -> HttpResponseBase:
-    name = results.evidence.title + " simulated" * results.simulated
-    if file_format == "appendix.tex":
-        return file_download(f"{name} appendix", "tex", files.render_appendix(results))
-    return file_download(name, file_format, files.render(results, f".{file_format}"))
-
-
 def _results(pk: int, rehearsal: bool) -> Results:
-    return results_of(evidence_of(one_in_project(Report, pk), rehearsal=rehearsal))
+    return Results(evidence_of(one_in_project(Report, pk), rehearsal=rehearsal))
 
 
 @api.post("/reports", response=Thing)
@@ -107,10 +86,7 @@ def export_picture(
     rehearsal: bool = False,
 ) -> HttpResponseBase:
     """`intervals`, `plot` or `ranking`."""
-    if name not in (pictures := pictures_of(results := _results(pk, rehearsal))):
-        raise InputError(f"name: this report has {', '.join(pictures) or 'no picture yet'}")
-    title = f"{results.evidence.title} {name}" + " simulated" * rehearsal
-    return file_download(title, format, files.draw(results, name, format))
+    return picture_file(_results(pk, rehearsal), name, format)
 
 
 @api.post("/plans", response=Reply)

@@ -15,7 +15,7 @@ from config.cli.output import FILE, Said
 from config.cli.reporting import out_option, report_text, said_of
 from config.cli.study_status import status_text
 from config.cli.trip_models import said_of_comparison
-from experiments.definition import Experiment, read_experiment
+from experiments.definition import Experiment
 from experiments.models import Report
 from experiments.report.gathering import evidence_of, studies_behind
 from experiments.report.saving import report_for
@@ -23,8 +23,9 @@ from experiments.saved import run_file
 from generation.models import GenerationSet
 from reasoning.models import Ranking
 from reasoning.trip.models import TripComparison
+from tacomet.errors import InputError
 from tacomet.report.files import save_report
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 
 _EXPERIMENT_FILES = (".md", ".tex", ".csv", ".html")
 
@@ -58,7 +59,7 @@ def report(
         [find(Ranking, project, name) for name in rankings],
         beside_published=published,
     )
-    said = said_of(results_of(evidence_of(saved, rehearsal=rehearsal)), out)
+    said = said_of(Results(evidence_of(saved, rehearsal=rehearsal)), out)
     if not rehearsal and any(
         s.rehearsals.exists() and not s.answers.exists() for s in studies_behind(saved)
     ):
@@ -80,8 +81,10 @@ def report(
 @in_store
 def run(project: Project, file: Path, data: Path | None, out: Path | None, queue: bool) -> Said:
     """Run an experiment file. Finished steps are skipped, and new answers reach the report."""
-    experiment = read_experiment(file)
+    if out and queue:
+        raise InputError("--queue writes no file. Give --out without it, when the job is done.")
     prepared = run_file(project, file, data)
+    experiment = prepared.experiment
     folder = out or Path(f"{slugify(experiment.name, allow_unicode=True) or 'experiment'}-report")
 
     def say(result: dict[str, Any]) -> Said:
@@ -97,9 +100,9 @@ def run(project: Project, file: Path, data: Path | None, out: Path | None, queue
 
     def say_report(result: dict[str, Any]) -> Said:
         saved = Report.objects.get(pk=result["id"])
-        versions = {"report": results_of(evidence_of(saved))}
+        versions = {"report": Results(evidence_of(saved))}
         if result["rehearsed"]:
-            versions["rehearsal"] = results_of(evidence_of(saved, rehearsal=True))
+            versions["rehearsal"] = Results(evidence_of(saved, rehearsal=True))
         written = [
             str(path)
             for stem, results in versions.items()

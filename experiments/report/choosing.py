@@ -52,6 +52,7 @@ def choose_evaluations(report: Report, systems: Sequence[GenerationSet]) -> dict
     # In a tie, the latest comes first.
     [((identity, layer), _)] = Counter(key[:2] for key in scored).most_common(1)
     chosen = evaluations.filter(encoder_identity=identity, layer=layer).order_by("id")
+    chosen = chosen.defer("row_scores")  # megabytes each, and only the latest of a system is read
     return {evaluation.system_id: evaluation for evaluation in chosen}
 
 

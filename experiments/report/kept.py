@@ -16,7 +16,7 @@ from tacomet.errors import InputError
 from tacomet.hashing import hash_value
 from tacomet.report import files, html
 from tacomet.report.document import document_of, pictures_of
-from tacomet.report.results import Results, results_of
+from tacomet.report.results import Results
 from worker.snapshots import Costly
 
 
@@ -61,34 +61,18 @@ class ReportPage(Costly):
 
     def work_out(self) -> dict[str, Any]:
         try:
-            results = results_of(evidence_of(self.subject, rehearsal=self.rehearsal))
+            results = Results(evidence_of(self.subject, rehearsal=self.rehearsal))
         except InputError as error:
             return {"refusal": str(error)}
-        return self._shown(results)
-
-    def _shown(self, results: Results) -> dict[str, Any]:
         document = document_of(results)
-        # The addresses change with the figures, so a page that refreshes itself redraws only then.
-        version = hash_value([repr(each.figures) for each in results.systems])[:12]
-        pictures = {name: f"{name}.svg?{version}" for name in pictures_of(results)}
+        drawn = {name: files.draw(results, name, "svg").decode() for name in pictures_of(results)}
+        # An address changes with its picture, so a page that refreshes itself fetches only then.
+        addresses = {name: f"{name}.svg?{hash_value(svg)[:12]}" for name, svg in drawn.items()}
+        links = links_of(self.subject, results, self._studies)
         return {
             "title": document.title,
-            "document": html.fragment(
-                document, pictures, links_of(self.subject, results, self._studies)
-            ),
-            "pictures": list(pictures),
+            "document": html.fragment(document, addresses, links),
+            "pictures": drawn,
             "provisional": results.provisional,
             "studies": [study.pk for study in studies_behind(self.subject)],
         }
-
-
-@dataclass(frozen=True)
-class ReportPictures(ReportPage):
-    """By name, as SVG."""
-
-    def rows_to_read(self) -> int:
-        return 0  # a browser asks for a picture once, so it must wait for the right one
-
-    def _shown(self, results: Results) -> dict[str, Any]:
-        drawn = {name: files.draw(results, name, "svg").decode() for name in pictures_of(results)}
-        return {"drawn": drawn}

@@ -1,5 +1,7 @@
 """Reports on the dashboard."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -9,13 +11,13 @@ from django.views.decorators.http import require_POST
 from accounts.pages import file_download, listed, one_in_project, page_of
 from annotation.models import Study
 from experiments.models import Report
+from experiments.report.downloads import APPENDIX, name_of, picture_file, report_file
 from experiments.report.gathering import evidence_of
-from experiments.report.kept import ReportPage, ReportPictures
+from experiments.report.kept import ReportPage
 from experiments.report.saving import report_for
 from tacomet.errors import InputError
 from tacomet.report import files
-from tacomet.report.document import pictures_of
-from tacomet.report.results import Results, results_of
+from tacomet.report.results import Results
 from worker.snapshots import latest
 
 
@@ -54,45 +56,30 @@ def report_page(request: HttpRequest, pk: int, rehearsal: bool = False) -> HttpR
 def download(
     request: HttpRequest, pk: int, suffix: str, rehearsal: bool = False
 ) -> HttpResponseBase:
-    if f".{suffix}" not in files.SUFFIXES:
+    if suffix != APPENDIX and f".{suffix}" not in files.SUFFIXES:
         raise Http404
-    results = _results(pk, rehearsal)
-    try:
-        return _file(
-            results.evidence.title, rehearsal, files.render(results, f".{suffix}"), "", suffix
-        )
-    except InputError as error:  # past a limit of the format
-        messages.error(request, str(error))
-        return redirect("report", pk)
-
-
-def appendix(request: HttpRequest, pk: int, rehearsal: bool = False) -> HttpResponseBase:
-    results = _results(pk, rehearsal)
-    return _file(
-        results.evidence.title, rehearsal, files.render_appendix(results), " appendix", "tex"
-    )
+    return _or_refusal(request, pk, rehearsal, lambda results: report_file(results, suffix))
 
 
 def picture(
     request: HttpRequest, pk: int, name: str, suffix: str, rehearsal: bool = False
 ) -> HttpResponseBase:
-    if suffix == "svg":
-        report = one_in_project(Report, pk)
-        drawn = latest(ReportPictures(report.pk, rehearsal)).content.get("drawn", {})
-        if name in drawn:
-            return _file(report.name, rehearsal, drawn[name].encode(), f" {name}", suffix)
-    elif suffix == "pdf" and name in pictures_of(results := _results(pk, rehearsal)):
-        content = files.draw(results, name, suffix)
-        return _file(results.evidence.title, rehearsal, content, f" {name}", suffix)
-    raise Http404
+    if suffix == "pdf":
+        return _or_refusal(request, pk, rehearsal, lambda found: picture_file(found, name, suffix))
+    report = one_in_project(Report, pk)
+    drawn = (latest(ReportPage(report.pk, rehearsal)).content or {}).get("pictures", {})
+    if suffix != "svg" or name not in drawn:
+        raise Http404
+    title = name_of(report.name, name, simulated=rehearsal)
+    return file_download(title, suffix, drawn[name].encode())
 
 
-def _results(pk: int, rehearsal: bool) -> Results:
+def _or_refusal(
+    request: HttpRequest, pk: int, rehearsal: bool, send: Callable[[Results], HttpResponseBase]
+) -> HttpResponseBase:
+    report = one_in_project(Report, pk)
     try:
-        return results_of(evidence_of(one_in_project(Report, pk), rehearsal=rehearsal))
-    except InputError:
-        raise Http404 from None
-
-
-def _file(title: str, simulated: bool, content: bytes, part: str, suffix: str) -> HttpResponseBase:
-    return file_download(title + part + " simulated" * simulated, suffix, content)
+        return send(Results(evidence_of(report, rehearsal=rehearsal)))
+    except InputError as error:  # such as a limit of the format
+        messages.error(request, str(error))
+        return redirect(report)

@@ -46,9 +46,8 @@ def report_for(
         check_comparable(systems)
     if rankings:
         comparing.check_comparable(rankings)
-    if systems and not shared_among(
-        prompts_of(outputs_of(s), s.language).values() for s in systems
-    ):
+    prompts = (prompts_of(outputs_of(s), s.language).values() for s in systems)
+    if len(systems) > 1 and not shared_among(prompts):
         raise InputError(
             "These systems share no head, relation and interval, so they cannot be compared."
         )

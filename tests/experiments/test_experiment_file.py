@@ -6,10 +6,11 @@ from django.test import Client
 
 from annotation import lifecycle
 from annotation.models import Study
-from experiments.definition import read_experiment
+from experiments.reading import read_experiment
 from experiments.saved import run_file
 from generation.models import Dataset, GenerationSet, TrainedModel
 from tacomet.errors import InputError
+from tacomet.tables import TableFile
 from tests.support.samples import TEST_FILE, TRAIN_FILE, made_up_rows, table
 from tests.support.visitor import Visitor
 from worker.running import result_of, run_to_end
@@ -41,17 +42,27 @@ DATA = '[data]\ntrain = "a"\ntest = "b"\n'
         (DATA + SYSTEM + 'base = "m"\ntrain_on = "atomic"', "trains on ATOMIC, so give its file"),
         (DATA + SYSTEM + 'base = "t"\n[[systems]]\nname = "t"\nbase = "m"', "come before it"),
         (DATA + SYSTEM + 'base = "m"\n[judge]\nmodel = "s"', "independent of the systems"),
+        pytest.param("#" * 2**20 + "\n", "at most 1 MB", id="large"),
+        pytest.param("a = " + "[" * 9 + "]" * 9, "at most 8 deep", id="lists"),
+        pytest.param("a = " + "{a = " * 100_000, "at most 8 deep", id="tables"),
+        pytest.param("a." * 100_000 + "a = 1", "at most 8 deep", id="dots"),
+        pytest.param("studies.tasks = [" + "1," * 20_000 + "]", "20,000 values", id="many"),
+        pytest.param("studies.sample = " + "9" * 5000, "number in it is too large", id="digits"),
+        pytest.param("studies.sample = 0x" + "f" * 5000, "'sample' is too large", id="hex"),
+        pytest.param("a" * 100_000 + " = 1", "no setting 'a{59}…'$", id="key"),
+        (SYSTEM + 'file = "a\\u0000"', "'file' holds a null character"),
+        (SYSTEM + 'file = "C:\\Users"', "single quotes"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, cause):
     (path := tmp_path / "mine.toml").write_text(text)
     with pytest.raises(InputError, match=f"mine.toml: .*{cause}"):
-        read_experiment(path)
+        read_experiment(TableFile.at(path))
 
 
 def test_the_examples_are_valid():
     files = (Path(__file__).parents[2] / "examples").glob("*.toml")
-    examples = {path.stem: read_experiment(path) for path in files}
+    examples = {path.stem: read_experiment(TableFile.at(path))[1] for path in files}
     assert examples["timeatomic-en"].studies.tasks == ["interval", "validity"]
     assert [example.name for example in examples.values()] == list(examples)
 

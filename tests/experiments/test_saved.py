@@ -1,5 +1,6 @@
 """Experiments on the dashboard."""
 
+import shutil
 import tomllib
 
 import pytest
@@ -14,10 +15,12 @@ from experiments.keeping.deleting import Deletion, delete
 from experiments.loops import loops_of
 from experiments.models import SavedExperiment
 from generation.models import Dataset, TrainedModel
+from tacomet.errors import InputError
 from tests.support.samples import TEST_FILE, TRAIN_FILE
 from tests.support.team import work
 from worker import uploads
-from worker.models import Upload
+from worker.models import Job, Upload
+from worker.running import result_of, run_to_end
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -112,3 +115,59 @@ def test_a_store_from_before_teams_opens_with_its_owner_and_its_experiments():
     assert (owner.role, owner.user.is_superuser) == (Role.OWNER, True)
     assert tomllib.loads(SavedExperiment.objects.get().text) == definition
     assert loop("e")[1] == "Watch it run"
+
+
+SYSTEM = "[data]\ntest = 'rows.jsonl'\n[[systems]]\nname = 'x'\n"
+UNTUNED = SYSTEM + "model = 'tiny/gpt2'\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "refusal"),
+    [
+        (SYSTEM + "model = 'FOLDER'", "is not a stored model or"),
+        (SYSTEM + "model = '../../model'", "is not a stored model or"),
+        (UNTUNED + "[evaluate]\nencoder = 'FOLDER'\nlayer = 1", "is not a stored model or"),
+        (UNTUNED + "[judge]\nmodel = 'FOLDER'", "is not a stored model or"),
+        (UNTUNED + "[data.translate]\nmodel = 'FOLDER'", "is not a stored model or"),
+        (UNTUNED + "[data.translate]\nmodel = 'm'\nendpoint = 'ADDRESS'", "not an address"),
+        (UNTUNED.replace("test = 'rows.jsonl'", "fetch = 'ADDRESS'"), "timeatomic-en"),
+        (UNTUNED.replace("test =", "folder = 'FOLDER'\ntrain = 'own.jsonl'\ntest ="), "not been"),
+        (UNTUNED + "[rank]\nutterances = 'FOLDER/own.jsonl'\nactions = 'a'", "not been added"),
+        ("[trip]\ntrain = 'FOLDER/own.jsonl'\nfolds = 2\nsystems = [{name = 'x'}]", "not been"),
+        (
+            "[trip]\ntrain = 'a'\nfolds = 2\nsystems = [{name = 'x', base = 'FOLDER'}]",
+            "is not a stored model or",
+        ),
+    ],
+)
+@pytest.mark.any_database
+def test_an_edited_experiment_names_no_path_and_no_address(project, tmp_path, text, refusal):
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "own.jsonl").write_bytes(TRAIN_FILE.read_bytes())
+    text = text.replace("FOLDER", str(tmp_path)).replace("ADDRESS", "http://127.0.0.1:9/v1")
+    experiment = saved.create(project, f"name = 'e'\n{text}")
+    if "rows.jsonl" in text:
+        upload = uploads.keep(project, uploads.TableFile.at(TEST_FILE))
+        saved.attach(experiment, "data: rows.jsonl", upload)
+    with pytest.raises(InputError, match=refusal):
+        saved.run(experiment, saved.digest_of(experiment))
+    assert not Job.objects.exists()
+
+
+@pytest.mark.any_database
+def test_a_worker_with_a_home_of_its_own_runs_an_experiment(project, tiny_hub, tmp_path, settings):
+    (folder := tmp_path / "mine").mkdir()
+    for file in (TRAIN_FILE, TEST_FILE):
+        (folder / file.name).write_bytes(file.read_bytes())
+    (folder / "e.toml").write_text(f"""
+        data = {{ train = "{TRAIN_FILE.name}", test = "{TEST_FILE.name}" }}
+        systems = [
+            {{ name = "a", base = "tiny/gpt2", generate.max_new_tokens = 2, train.epochs = 1 }},
+            {{ name = "b", file = "{TEST_FILE.name}" }},
+        ]
+        studies = {{ tasks = ["validity"], sample = 2, rehearse = true }}
+    """)
+    job = saved.run_file(project, folder / "e.toml").job
+    shutil.rmtree(folder)
+    settings.TACOMET_HOME = tmp_path
+    assert result_of(run_to_end(job))["rehearsed"]

@@ -79,3 +79,18 @@ def test_a_large_page_comes_at_once_and_says_how_old_it_is(researcher, study, mo
     assert ("things have changed since" in text, sign in text) == (True, True)
     result_of(run_to_end(Job.objects.get()))
     assert "A worker" not in researcher.get(path).text
+
+
+def test_a_worker_draws_a_large_report_and_its_pictures_match_its_figures(
+    researcher, study, monkeypatch
+):
+    monkeypatch.setattr(snapshots, "ROWS_UNNOTICED", 0)
+    monkeypatch.setattr(snapshots, "ROWS_WORTH_WAITING_FOR", 0)
+    page = report_for([], [study]).get_absolute_url()
+    answer(study)
+    assert researcher.get(f"{page}plot.svg").status_code == 404
+    result_of(run_to_end(Job.objects.get()))
+    exclusions.withdraw_item(study, 1)
+    monkeypatch.setattr(kept, "evidence_of", None)  # so no request can work anything out
+    assert 'src="plot.svg?' in researcher.get(page).text
+    assert b"n = 6" in researcher.get(f"{page}plot.svg").getvalue()
