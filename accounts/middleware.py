@@ -6,6 +6,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from accounts import browsers
 from accounts.access import Actor, Forbidden, acting, current_actor, current_project
 from accounts.models import Membership, Role
 
@@ -35,6 +36,7 @@ class ActorMiddleware:
         # Not for a page that refreshes itself, which may be in a tab that nobody is looking at.
         if actor.project and len(actor.memberships) > 1 and "HX-Request" not in request.headers:
             request.session[PROJECT] = actor.project.pk
+        browsers.remember(request, response)
         return response
 
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:

@@ -10,6 +10,9 @@ NAME_LENGTH = 100
 class User(AbstractUser):
     """An invited user's name is their email address. A superuser may make projects."""
 
+    # Part of what a password link signs, so raising it ends those that are out.
+    times_revoked = models.PositiveIntegerField(default=0, db_default=0)
+
 
 class Role(models.IntegerChoices):
     """Each may do all that the one before it may."""
@@ -68,6 +71,7 @@ class ApiToken(models.Model):
     token_hash = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField()
 
     class Meta:
         ordering = ["id"]
@@ -122,6 +126,17 @@ class SignInLink(models.Model):
 
     def __str__(self) -> str:
         return f"sign-in link for {self.user}"
+
+
+class RateCount(models.Model):
+    """How often something has been tried lately. The key holds only a keyed hash of by whom."""
+
+    key = models.CharField(max_length=150, primary_key=True)
+    hits = models.PositiveIntegerField()
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class PublishedManager[M: models.Model](models.Manager[M]):

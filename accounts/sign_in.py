@@ -2,10 +2,13 @@
 
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
+from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
 
@@ -59,3 +62,14 @@ def redeem_link(token: str) -> User | None:
         return None
     link.delete()
     return link.user
+
+
+class PasswordLinks(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return f"{super()._make_hash_value(user, timestamp)}{user.times_revoked or ''}"
+
+
+def end_links(user: User) -> None:
+    """Those to sign in, and those to set a password."""
+    SignInLink.objects.filter(user=user).delete()
+    User.objects.filter(pk=user.pk).update(times_revoked=F("times_revoked") + 1)

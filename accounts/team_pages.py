@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
@@ -14,7 +15,7 @@ from accounts import teams, tokens
 from accounts.access import current_actor, current_project, require
 from accounts.forms import StepForm, name_field
 from accounts.middleware import PROJECT, open_to_viewers
-from accounts.models import ApiToken, AuditEntry, Project, Role
+from accounts.models import AuditEntry, Project, Role
 from accounts.pages import act, in_project, page_of, started, table_download
 
 AUDIT_COLUMNS = ("at", "who", "via", "action", "subject", "details")
@@ -45,6 +46,9 @@ class InviteForm(StepForm):
 class TokenForm(StepForm):
     name = name_field("Where it will be used, such as my laptop.")
     role = _role_field()
+    days = forms.IntegerField(
+        label="Days until it expires", initial=tokens.LONGEST_DAYS, required=False
+    )
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, *args, **kwargs)
@@ -55,7 +59,8 @@ class TokenForm(StepForm):
 
     def start(self) -> str:
         given = self.cleaned_data
-        return tokens.make_token(current_actor().membership, given["name"], given["role"])
+        days = tokens.LONGEST_DAYS if given["days"] is None else given["days"]
+        return tokens.make_token(current_actor().membership, given["name"], given["role"], days)
 
 
 def _secret_page(request: HttpRequest, kind: type[StepForm]) -> dict[str, Any]:
@@ -93,6 +98,11 @@ def team_action(request: HttpRequest, action: str, pk: int = 0) -> HttpResponse:
             raise Http404
         return Role(int(text))
 
+    def revoke_links() -> None:
+        user = get_object_or_404(project.memberships, pk=pk).user
+        teams.revoke_links(project, user.username)
+        messages.success(request, f"No link that was made for {user} works any more.")
+
     def make_project() -> str:
         made = teams.make_project(current_actor().membership.user, name)
         current_actor().project, request.session[PROJECT] = made, made.pk
@@ -104,6 +114,7 @@ def team_action(request: HttpRequest, action: str, pk: int = 0) -> HttpResponse:
         "withdraw": lambda: teams.withdraw_invitation(
             get_object_or_404(project.invitations, pk=pk)
         ),
+        "revoke-links": revoke_links,
         "rename": lambda: teams.rename_project(project, name),
         "new-project": make_project,
     }
@@ -123,7 +134,7 @@ def switch_project(request: HttpRequest) -> HttpResponse:
 @open_to_viewers
 def tokens_page(request: HttpRequest) -> HttpResponse:
     context = _secret_page(request, TokenForm) | {
-        "tokens": _revocable(),
+        "tokens": tokens.revocable(),
         "address": settings.PUBLIC_URL,
         "is_shared": teams.is_shared(),
     }
@@ -133,15 +144,8 @@ def tokens_page(request: HttpRequest) -> HttpResponse:
 @open_to_viewers
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    tokens.revoke(get_object_or_404(_revocable(), pk=pk))
+    tokens.revoke(get_object_or_404(tokens.revocable(), pk=pk))
     return redirect("tokens")
-
-
-def _revocable() -> Any:
-    member = current_actor().membership
-    every = ApiToken.objects.filter(membership__project=member.project)
-    shown = every if member.role == Role.OWNER else every.filter(membership=member)
-    return shown.select_related("membership__user")
 
 
 def audit_page(request: HttpRequest) -> HttpResponse:

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from accounts.access import Forbidden, audit, current_actor, require
 from accounts.models import Invitation, Membership, Project, Role, User
-from accounts.sign_in import new_secret
+from accounts.sign_in import end_links, new_secret
 from accounts.stored import check_name, lock_names
 from tacomet.errors import InputError, quoted
 from tacomet.hashing import hash_value
@@ -105,6 +105,21 @@ def withdraw_invitation(invitation: Invitation) -> None:
     require(Role.OWNER, invitation.project, "withdraw an invitation")
     audit("member.uninvited", invitation.project, name=invitation.email)
     invitation.delete()
+
+
+@transaction.atomic
+def revoke_links(project: Project, name: str) -> None:
+    """Someone's invitation or, if they are a member, their unused sign-in and password links."""
+    require(Role.OWNER, project, "revoke links")
+    name = name.strip().lower()
+    known = name if name.isprintable() else ""
+    if invitation := project.invitations.filter(email=known).first():
+        withdraw_invitation(invitation)
+    elif member := project.memberships.filter(user__username=known).first():
+        end_links(member.user)
+        audit("member.links_revoked", project, name=name)
+    else:
+        raise InputError(f"user: {quoted(name)} is neither a member nor invited")
 
 
 def invitation_with(token: str) -> QuerySet[Invitation]:

@@ -1,5 +1,6 @@
 """Signing in and out, joining a project, and passwords."""
 
+import unicodedata
 from typing import Any
 
 from django.conf import settings
@@ -14,11 +15,11 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
-from accounts import teams
+from accounts import browsers, rates, teams
 from accounts.access import Actor, Forbidden, acting
 from accounts.middleware import PROJECT, outside_projects
 from accounts.models import User
-from accounts.sign_in import redeem_link
+from accounts.sign_in import PasswordLinks, redeem_link
 from tacomet.errors import InputError
 
 _BACKEND = "django.contrib.auth.backends.ModelBackend"
@@ -57,14 +58,14 @@ class SignedOut(stock.LoginView):
     redirect_authenticated_user = True
     next_page = "home"
 
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not browsers.mark_of(request, browsers.typed_name(request.POST)):
+            rates.SIGN_INS.count(rates.network_of(request))
+        return super().post(request, *args, **kwargs)
+
     def get_context_data(self, **given: Any) -> dict[str, Any]:
         with_password = User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
         return super().get_context_data(**given) | {"has_passwords": with_password.exists()}
-
-
-def attempted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """For django-axes, so that a change of letter case gives no further guesses."""
-    return str((credentials or request.POST).get("username", "")).strip().lower()
 
 
 @outside_projects
@@ -107,6 +108,8 @@ def password_page(request: HttpRequest) -> HttpResponse:
     is_vouched = request.session.get(_CAME_BY_LINK) or not user.has_usable_password()
     kind = SetPasswordForm if is_vouched else PasswordChangeForm
     form = kind(user, request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_bound and not is_vouched:  # a browser that was left open could guess the old one
+        rates.PASSWORD_CHANGES.count(user.pk)
     if form.is_valid():
         auth.update_session_auth_hash(request, form.save())
         request.session.pop(_CAME_BY_LINK, None)
@@ -120,6 +123,7 @@ class AskForReset(stock.PasswordResetView):
     template_name = "accounts/reset.html"
     subject_template_name = "accounts/reset_subject.txt"
     email_template_name = "accounts/reset_email.txt"
+    token_generator = PasswordLinks()
 
     def get_context_data(self, **given: Any) -> dict[str, Any]:
         return super().get_context_data(**given) | {"can_reset": settings.SENDS_EMAIL}
@@ -129,6 +133,9 @@ class AskForReset(stock.PasswordResetView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         if settings.SENDS_EMAIL:
+            rates.RESETS_ASKED.count(rates.network_of(self.request))
+            address = unicodedata.normalize("NFKC", form.cleaned_data["email"]).casefold()
+            rates.RESETS_MAILED.count(address)  # with or without an account, or it would tell
             # Not the request's own host, which whoever asks can choose.
             self.extra_email_context = {"address": settings.PUBLIC_URL}
             self.success_url = f"{self.request.path}?sent=1"
@@ -139,6 +146,12 @@ class AskForReset(stock.PasswordResetView):
 @method_decorator(login_not_required, "dispatch")
 class Reset(stock.PasswordResetConfirmView):
     template_name = "accounts/password.html"
+    token_generator = PasswordLinks()
     success_url = "/"
     post_reset_login = True
     post_reset_login_backend = _BACKEND
+
+    def get_context_data(self, **given: Any) -> dict[str, Any]:
+        if not self.validlink:
+            rates.MISSES.count(rates.network_of(self.request))
+        return super().get_context_data(**given)

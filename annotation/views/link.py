@@ -2,6 +2,7 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 
+from accounts import rates
 from annotation import checks
 from annotation.annotators import enrol, new_pass, pseudonym_in
 from annotation.flow import Page, advance, ending
@@ -37,6 +38,7 @@ def work(request: HttpRequest, token: str, signed: str) -> HttpResponse:
         launched(token)  # an unused link may have given way to a marketplace
         if (earlier := _earlier_pass(request, study)) not in (None, signed):
             return _show(request, study, str(earlier), ("welcome_back", {}))
+        rates.NEWCOMERS.count(study.pk, rates.network_of(request))
     planned = checks.planned(study)
     is_plain = step == "answer" and not planned["mixed"] and not planned["qualification"]
     with locked_pool(study, quick=is_plain) as pool:

@@ -2,14 +2,13 @@
 
 import re
 
-from django.conf import settings
 from django.core.signing import BadSignature
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.views.decorators.csp import csp_override
 from django.views.decorators.http import require_POST
 
+from accounts import rates
 from annotation.annotators import signer
 from annotation.campaigns.admission import admit, assignment_of, take_over
 from annotation.campaigns.books import open_books, wake
@@ -18,12 +17,12 @@ from annotation.channels.marketplace import Arrival
 from annotation.flow import Page, advance, ending
 from annotation.models import Assignment, Campaign, Study
 from annotation.seats import PaidSeat
-from annotation.views.pages import as_planned, public, show
+from annotation.views.pages import as_planned, public, public_and_paid, show
 
 _PLAUSIBLE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-@public
+@public_and_paid
 def arrive(request: HttpRequest, token: str) -> HttpResponse:
     study = as_planned(token)
     campaign = get_object_or_404(Campaign, study=study, channel__in=MARKETPLACES, batched=False)
@@ -33,7 +32,7 @@ def arrive(request: HttpRequest, token: str) -> HttpResponse:
     return _respond(request, study, arrival, {}, arrives=True)
 
 
-@public
+@public_and_paid
 def work(request: HttpRequest, token: str, signed: str) -> HttpResponse:
     study = as_planned(token)
     try:
@@ -43,8 +42,6 @@ def work(request: HttpRequest, token: str, signed: str) -> HttpResponse:
     return _respond(request, study, arrival, request.POST.dict())
 
 
-# The last form goes to the marketplace, which may send it on to another of its hosts.
-@csp_override(settings.SECURE_CSP | {"form-action": []})
 def _respond(
     request: HttpRequest,
     study: Study,
@@ -53,6 +50,8 @@ def _respond(
     arrives: bool = False,
 ) -> HttpResponse:
     step = form.get("step")
+    if step == "consent" and not study.simulated:
+        rates.NEWCOMERS.count(study.pk, rates.network_of(request))
     page: Page
     with open_books(study) as books:
         found = assignment_of(books.campaign, arrival)

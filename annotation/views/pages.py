@@ -7,12 +7,14 @@ from collections.abc import Callable
 from functools import lru_cache, partial, wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.csp import csp_override
 from django.views.decorators.csrf import csrf_exempt
 
 from annotation.flow import Page
@@ -28,9 +30,19 @@ View = Callable[..., HttpResponse]
 _LARGEST_FORM_BYTES = 100_000  # five free texts, at up to twelve bytes a character
 _USUAL = {"item", "progress", "swapped"}
 _TEXT = "text "  # before the name of an item's text, which its study chose
+_FRAMED = {rule: own for rule, own in settings.SECURE_CSP.items() if rule != "frame-ancestors"}
 
 
 def public(view: View) -> View:
+    return _open_to_all(view, _FRAMED)
+
+
+def public_and_paid(view: View) -> View:
+    """The last form goes to the marketplace, which may send it on to another of its hosts."""
+    return _open_to_all(view, _FRAMED | {"form-action": []})
+
+
+def _open_to_all(view: View, policy: dict[str, list[str]]) -> View:
     @wraps(view)
     def limited(request: HttpRequest, **arguments: Any) -> HttpResponse:
         if int(request.headers.get("Content-Length") or 0) > _LARGEST_FORM_BYTES:
@@ -38,7 +50,8 @@ def public(view: View) -> View:
         return view(request, **arguments)
 
     uncached = cache_control(private=True, no_store=True)
-    return login_not_required(csrf_exempt(xframe_options_exempt(uncached(limited))))
+    framed = xframe_options_exempt(csp_override(policy)(uncached(limited)))
+    return login_not_required(csrf_exempt(framed))
 
 
 def launched(token: str) -> Study:

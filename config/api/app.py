@@ -10,6 +10,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
+from accounts import rates
 from accounts.access import Forbidden, current_actor
 from accounts.models import ApiToken, Role
 from accounts.tokens import token_with
@@ -18,6 +19,8 @@ from config.api.shapes import Refusal
 from tacomet.errors import InputError, TacometError
 from tacomet.tables import UNSTORABLE
 
+DEEPEST = 32
+_TOO_DEEP = f"The body nests lists and objects more than {DEEPEST} deep."
 _ABOUT = """\
 Send a token as "Authorization: Bearer TOKEN". It belongs to one project. A viewer's may only GET, \
 and only an owner's may spend money.
@@ -34,6 +37,7 @@ returns the first reply and does nothing."""
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> ApiToken | None:
         if found := token_with(token):
+            rates.API_CALLS.count(found.token_hash)
             actor, member = current_actor(), found.membership
             actor.name, actor.via = member.user.username, f"API token {found.name}"
             actor.memberships, actor.ceiling = {member.project_id: member}, Role(found.role)
@@ -44,10 +48,24 @@ class Token(HttpBearer):
         return found
 
 
+def _check_depth(body: Any) -> None:
+    level = [body]
+    for _ in range(DEEPEST + 1):
+        nested = [each for each in level if isinstance(each, dict | list)]
+        if not nested:
+            return
+        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
+    raise InputError(_TOO_DEEP)
+
+
 class _StorableText(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         """Raises, and so refuses the call, for what no database can hold."""
-        body = json.loads(request.body)
+        try:
+            body = json.loads(request.body)
+        except RecursionError:
+            raise InputError(_TOO_DEEP) from None
+        _check_depth(body)
         written = json.dumps(body, ensure_ascii=False, allow_nan=False)
         written.encode()
         if "\\u0000" in written.replace("\\\\", ""):
@@ -104,7 +122,7 @@ def _misshapen(request: HttpRequest, error: ValidationError) -> HttpResponse:
 @api.exception_handler(AuthenticationError)
 def _unknown(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
     response = refusal(
-        401, "Send a token as `Authorization: Bearer TOKEN`. It may have been revoked."
+        401, "Send a token as `Authorization: Bearer TOKEN`. It may be revoked or expired."
     )
     response["WWW-Authenticate"] = "Bearer"
     return response
@@ -112,7 +130,8 @@ def _unknown(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
 
 @api.exception_handler(HttpError)
 def _as_told(request: HttpRequest, error: HttpError) -> HttpResponse:
-    return refusal(error.status_code, error.message)
+    cause = error.__cause__
+    return refusal(error.status_code, str(cause if isinstance(cause, InputError) else error))
 
 
 @api.exception_handler(Http404)

@@ -30,7 +30,6 @@ def route_api_calls(get_response: View) -> View:
             own = refusal(status, response.text if kind == "text/plain" else f"{status.phrase}.")
             response.content, response["Content-Type"] = own.content, own["Content-Type"]
             response["Content-Length"] = len(own.content)
-        response.setdefault("Cache-Control", "no-store")
         return response
 
     return middleware
