@@ -1,4 +1,4 @@
-"""Servers on loopback that are not there, or never answer."""
+"""Parts that fail: servers on loopback that are gone or silent, and a made-up GPU driver."""
 
 import socket
 from contextlib import contextmanager
@@ -33,3 +33,14 @@ def use_bucket(settings, monkeypatch, address):
         "aws_access_key_id": "someone",
         "aws_secret_access_key": "something",
     }
+
+
+TWO_GPUS = "0, GPU-aa11, 580.1, Small, 8192 MiB\n1, GPU-ab22, 580.1, Large, 81920 MiB"
+
+
+def install_driver(monkeypatch, folder, says=TWO_GPUS, status=0):
+    """A program in the place of nvidia-smi."""
+    (program := folder / "nvidia-smi").write_text(f"#!/bin/sh\necho '{says}'\nexit {status}\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=":")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
