@@ -24,7 +24,7 @@ _SHAPES = [
         rf"((?:/|%2F)(?:task|paid|hooks|sign-in|join|reset)(?:/|%2F))(?!\w+\.py\b){_REST}*[\w/=-]",
         rf"(\S\?)[\w.%-]+={_REST}*",  # a query, which may hold a signature or a person's id
         r"(\w[.:])[\w-]{43}(?![\w-])",  # one of Django's signatures
-        r"\b(tacomet_|hf_|sk-)(?=[a-z_-]{0,200}[A-Z\d])[\w-]{32,}",  # tokens that say whose they are
+        r"\b(tacomet_|hf_|sk-)(?=[a-z_-]{0,200}[A-Z\d])[\w-]{32,}",  # tokens with a prefix
         r"""((?i:authorization)['"]?[:,] b?['"]?|Bearer (?=\S{16}))[^'"\n]+""",
         rf"\b((?:password|secret|tacomet_(?:session|csrf|annotator))=)(?:'[^']*'|{_REST}+)",
         r"(DETAIL:  (?:Key \([^)]*\)=|Failing row contains )).*",  # PostgreSQL quotes the row
