@@ -53,8 +53,8 @@ def test_without_a_token_set_there_are_no_metrics(site):
 
 @pytest.mark.any_database
 def test_only_the_token_opens_them(watched):
-    for sent in (b"", b"Bearer ", TOKEN.encode(), f"Bearer {TOKEN}x".encode(), b"Bearer \xff"):
-        reply = watched.get("/metrics", headers={b"Authorization": sent})
+    for sent in ("", "Bearer ", TOKEN, f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}"):
+        reply = watched.get("/metrics", headers={"Authorization": sent})
         assert (reply.status_code, reply.content) == (401, b"")
 
 
@@ -145,9 +145,9 @@ def test_processes_are_summed_outlive_a_kill_and_restart_from_zero(lab):
     assert scraped(client)[counted] == 20
 
     with socket.create_connection(("127.0.0.1", port)) as odd:
-        odd.sendall(b"GET /task/c0ffee/5ecre7/ with spaces\r\n\r\n")
+        odd.sendall(b"GET/task/c0ffee/5ecre7/\r\n\r\n")
         odd.recv(1)
-    assert '"logger": "gunicorn.error"' in web.output()
+    assert "GET/task/[hidden]" in web.output()
     assert all(line.startswith("{") for line in web.output().splitlines())
     assert "5ecre7" not in web.output()
 
