@@ -1,13 +1,16 @@
 """What a report is made of, in every format: tables, passages and pictures of plain text."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tacomet.intervals import SECONDS_IN
 from tacomet.stats.figure import Bounds, Figure, decimal
 
 _APPROXIMATE = "An interval marked ~ is approximate: few groups or a few extreme values decide it."
 _UNITS = {"month": "mo", "day": "d", "hour": "h", "minute": "min", "second": "s"}
+# What a table's rows are, whatever its title: systems with their main figures, systems with what
+# they wrote, rankings, or the paper's systems.
+type TableKey = Literal["results", "generations", "rankings", "published", ""]
 
 
 class Cell(NamedTuple):
@@ -39,6 +42,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     labels: int = 1  # the columns that name a row, and are set to the left
     prose: int | None = None  # the one column whose text is long and wraps
+    key: TableKey = ""
     _reasons: list[str] = field(default_factory=list)
 
     def add(self, *cells: Cell | str | int) -> None:

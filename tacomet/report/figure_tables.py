@@ -29,7 +29,8 @@ def main_tables(results: Results, *, with_annotators: bool = False) -> Iterator[
     title = "Results, allowing for other annotators" if with_annotators else "Results"
     for start in range(0, len(columns), _MOST_COLUMNS):
         shown = columns[start : start + _MOST_COLUMNS]
-        table = Table(title + ", continued" * bool(start), ["System", *(c.title for c in shown)])
+        header = ["System", *(c.title for c in shown)]
+        table = Table(title + ", continued" * bool(start), header, key="results")
         for result in results.systems:
             figures = ((result.figures[c.key], c.unit) for c in shown)
             table.add(
@@ -80,7 +81,7 @@ def apart_notes(results: Results) -> Iterator[str]:
 
 def published_table(results: Results) -> Table:
     header = ["System", *(column.title for column in results.columns[:6])]
-    table = Table("Published results", header, notes=[published.NOTE])
+    table = Table("Published results", header, notes=[published.NOTE], key="published")
     if results.evidence.beside_published and results.evidence.language:
         for name, values in published.RESULTS[results.evidence.language].items():
             table.add(name, *map(decimal, values))
@@ -89,7 +90,7 @@ def published_table(results: Results) -> Table:
 
 def estimates_table(results: Results) -> Table:
     header = ["System", "Pearson", "Spearman", "log-Pearson", "n"]
-    table = Table("Intervals as a model estimates them", header)
+    table = Table("Intervals as a model estimates them", header, key="generations")
     for result in results.systems:
         if found := result.estimate:
             table.add(result.name, *map(table.cell, found.values()), found["spearman"].n)
@@ -104,7 +105,7 @@ def estimates_table(results: Results) -> Table:
 def ranking_tables(results: Results) -> Iterator[Table]:
     notes = [results.evidence.ranking_note, "Brackets hold 95% intervals, over utterances."]
     for panel in results.evidence.rankings:
-        table = Table(f"Action ranking: {panel.title}", panel.header, notes=notes)
+        table = Table(f"Action ranking: {panel.title}", panel.header, notes=notes, key="rankings")
         for system, no_time, values in panel.series:
             shares = (
                 v if v is None else automatic.share_of(v, panel.utterances)
@@ -132,7 +133,7 @@ def answers_table(results: Results) -> Table:
 
 def generations_table(results: Results) -> Table:
     header = ["System", "Rows", "GEN-REF n", "INNER n", *(s.title for s in automatic.SHARES)]
-    table = Table("Generations", header)
+    table = Table("Generations", header, key="generations")
     for result in results.systems if results.is_of_quadruples else ():
         figures = result.figures
         shares: list[Cell] = [table.cell(figures[s.key], "percent") for s in automatic.SHARES]
