@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from accounts.models import Stored
 from annotation.models import Annotator, Bonus, LedgerEntry, Person, Study
 from experiments.models import Report, SavedExperiment
-from generation.models import Dataset, DatasetRow, GenerationSet, TrainedModel
+from generation.models import Dataset, DatasetRow, GenerationSet, Split, TrainedModel
 from reasoning.models import ActionTask, Ranking
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
 from worker.models import Job
@@ -25,15 +25,18 @@ _NEEDED_BY: dict[type[Stored], list[tuple[type[Stored], str]]] = {
     TripModel: [(TripRun, "model")],
 }
 # The keys under which a job's arguments give a thing's id.
-_ID_KEYS: dict[type[Stored], tuple[str, ...]] = {
+ID_KEYS: dict[type[Model], tuple[str, ...]] = {
     Dataset: ("dataset_id", "dataset", "atomic"),
-    GenerationSet: ("system_id",),
+    Split: ("split_id",),
+    TrainedModel: ("location",),  # of a ModelSource
+    GenerationSet: ("system_id", "imported"),
     Study: ("study_id",),
     Report: ("report_id",),
     ActionTask: ("task_id", "task"),
     TripData: ("data_id", "train", "test"),
     TripModel: ("model_id",),
 }
+_GIVEN_AS_TEXT = ("location", "page")
 
 
 def dependents_of(thing: Stored) -> Iterator[Stored]:
@@ -75,24 +78,19 @@ def rows_of(thing: Stored) -> list[QuerySet[Any]]:
 
 
 def is_used_by(job: Job, thing: Stored) -> bool:
-    marks: list[tuple[str, Any]] = [(key, thing.pk) for key in _ID_KEYS.get(type(thing), ())]
-    marks.append(("page", thing.get_absolute_url()))  # made by one of its steps
-    if isinstance(thing, Dataset):
-        marks += [("split_id", pk) for pk in thing.splits.values_list("pk", flat=True)]
-    if isinstance(thing, TrainedModel):
-        marks.append(("location", str(thing.pk)))
-    if isinstance(thing, GenerationSet):
-        marks.append(("imported", thing.pk))
+    parts = [thing, *thing.splits.all()] if isinstance(thing, Dataset) else [thing]
+    marks = {(key, str(part.pk)) for part in parts for key in ID_KEYS.get(type(part), ())}
+    marks.add(("page", thing.get_absolute_url()))  # made by one of its steps
     facts = [job.arguments, *job.steps.values_list("result", flat=True)]
-    return any(leaf in marks for leaf in _leaves(facts))
+    return not marks.isdisjoint(_leaves(facts))
 
 
-def _leaves(tree: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+def _leaves(tree: Any, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(tree, dict):
         for name, branch in tree.items():
             yield from _leaves(branch, key if key == "imported" else name)
     elif isinstance(tree, list):
         for branch in tree:
             yield from _leaves(branch, key)
-    else:
-        yield key, tree
+    elif isinstance(tree, int) or key in _GIVEN_AS_TEXT:
+        yield key, str(tree)
