@@ -41,7 +41,7 @@ class Dispatcher:
         self._run, self._service, self._ledger, self._options = run, service, ledger, options
         self._pace = Pace(options)
         self._spent = ledger.spent()  # with what is reserved
-        self._overrun = Usage()  # the furthest that the service has billed past our bound
+        self._overrun = ledger.overrun()
         self._waiting: deque[_Request] = deque()
         self._resting: list[_Request] = []  # failed, and to be sent again
         self._flying: dict[_Request, Charge] = {}
@@ -139,7 +139,8 @@ class Dispatcher:
         if isinstance(outcome, Answered):
             self._spent -= charge.cost
             self._ledger.keep(dict(zip(request.questions, outcome.answers, strict=True)))
-            self._ledger.settle(charge, outcome.usage)
+            self._allow_for_overrun(request, outcome)
+            self._ledger.settle(charge, outcome.usage, self._overrun)
             self._spent += charge.cost
             self._done += len(request.questions)
         elif isinstance(outcome, Throttled | TacometError) or (
@@ -151,7 +152,8 @@ class Dispatcher:
     def _react(self, landed: list[tuple[_Request, Answered | Exception]]) -> None:
         for request, outcome in landed:
             if isinstance(outcome, Answered):
-                self._after_reply(request, outcome)
+                self._pace.answered()
+                self._skipped_in_a_row = 0
             elif isinstance(outcome, Throttled):
                 self._pace.throttled(request.sent_at, outcome.seconds)
                 self._waiting.appendleft(request)
@@ -162,9 +164,7 @@ class Dispatcher:
             else:
                 raise outcome
 
-    def _after_reply(self, request: _Request, reply: Answered) -> None:
-        self._pace.answered()
-        self._skipped_in_a_row = 0
+    def _allow_for_overrun(self, request: _Request, reply: Answered) -> None:
         billed = zip(reply.usage or Usage(), request.most, self._overrun, strict=True)
         overrun = Usage(*(max(used - most, before) for used, most, before in billed))
         if any(overrun) and not any(self._overrun):

@@ -8,7 +8,13 @@ from django.urls import reverse
 from accounts import stored
 from generation.building.asking import Asker
 from generation.building.build_plan import BuildPlan
-from generation.building.engines import Engine, check_spending, engine_lineage
+from generation.building.engines import (
+    Engine,
+    check_spending,
+    engine_lineage,
+    is_paid,
+    key_variable,
+)
 from generation.building.estimating import estimate, unit_of
 from generation.building.ledger import Ledger
 from generation.building.models import FilteredRow
@@ -19,7 +25,7 @@ from generation.building.translation_plan import TranslationPlan
 from generation.datasets import SplitRows, leak_warnings, publish_with, write_hidden
 from generation.models import Dataset
 from tacomet.building.options import AskingOptions, BuildOptions, TranslateOptions
-from tacomet.errors import TacometError, quoted
+from tacomet.errors import InputError, TacometError, quoted
 from worker.bulk import hidden, insert_rows
 from worker.running import Publish, Run
 
@@ -52,6 +58,13 @@ def _carry_out(
     fingerprint: str,
 ) -> Publish:
     check_spending(run.job.project, engine, options)  # a worker has its own environment
+    asked = run.job.parent or run.job
+    if is_paid(engine, options) and not asked.spends:
+        raise InputError(
+            f"endpoint: {key_variable(engine)} is set here, but was not where this job was asked "
+            "for, so no owner has allowed it to spend. Cancel it, set the key there too, and ask "
+            "again."
+        )
 
     def work() -> Publish:
         ledger = Ledger(run.job.project, engine, options, fingerprint)

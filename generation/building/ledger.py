@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from accounts.models import Project
 from generation.building.engines import Engine, identity_of
@@ -69,6 +69,13 @@ class Ledger:
     def spent(self) -> int:
         return sum(self._charges().values_list("cost", flat=True))
 
+    def overrun(self) -> Usage:
+        """The furthest that the service has billed past a request's bound, in any run."""
+        furthest = self._charges().aggregate(
+            input=Max("input_overrun", default=0), output=Max("output_overrun", default=0)
+        )
+        return Usage(**furthest)
+
     def bill(self) -> dict[str, Any]:
         """Over every run of this work. `cost` includes `unanswered_cost`."""
         charges = list(self._charges())
@@ -93,10 +100,11 @@ class Ledger:
             work=self._work, cost=self._options.cost(most), **most._asdict()
         )
 
-    def settle(self, charge: Charge, usage: Usage | None) -> None:
+    def settle(self, charge: Charge, usage: Usage | None, overrun: Usage) -> None:
         """With no usage reported, the charge stays at the most that it could be."""
         if usage is not None:
             charge.input, charge.output, charge.cost = *usage, self._options.cost(usage)
+        charge.input_overrun, charge.output_overrun = overrun
         charge.answered = True
         charge.save()
 

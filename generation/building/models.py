@@ -55,6 +55,9 @@ class Charge(models.Model):
     input = models.PositiveBigIntegerField()
     output = models.PositiveBigIntegerField()
     cost = models.PositiveBigIntegerField()  # in 10^-12ths
+    # The furthest that the service had by then billed past what a request allowed.
+    input_overrun = models.PositiveBigIntegerField(db_default=0)
+    output_overrun = models.PositiveBigIntegerField(db_default=0)
 
     class Meta:
         indexes = [models.Index(fields=["correspondent", "work"], name="charges_of_a_work")]

@@ -134,8 +134,9 @@ def test_the_cap_holds_in_parallel_and_a_raised_one_pays_for_nothing_twice(atomi
 
 def test_the_cap_allows_for_a_server_that_ignores_the_token_limit(atomic, server):
     server.latency, server.script = 0.02, lambda seen: completion("X waits", usage=(150, 5000))
-    with pytest.raises(InputError, match="cap"):
-        build(atomic, cap="0.50", parallel=32)
+    for _ in range(2):  # a later run still knows how far it overruns
+        with pytest.raises(InputError, match="cap"):
+            build(atomic, cap="0.50", parallel=32)
     assert len(server.billed) == 4  # at 0.1015 each
 
 
@@ -359,3 +360,12 @@ def test_a_timed_dataset_is_no_source(transactional_db, project, server):
     timed = import_dataset(project, table(made_up_rows(2)), name="timed").dataset
     with pytest.raises(InputError, match="no xNeed or xEffect rows without an interval"):
         request(timed)
+
+
+def test_a_key_that_only_the_worker_has_is_not_spent(atomic, server, settings):
+    on_the_worker = settings.TEXT_ENDPOINTS
+    settings.TEXT_ENDPOINTS = on_the_worker | {"openai": (f"{server.url}/v1", "")}
+    job = request(atomic, input_price="0", output_price="0", cap=None)
+    settings.TEXT_ENDPOINTS = on_the_worker
+    assert "no owner has allowed it" in run_to_end(job).error
+    assert not server.seen
