@@ -1,15 +1,16 @@
 """The model jobs. Only a process that runs one imports this module, and with it torch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial, wraps
+from itertools import batched, chain
 from typing import Any, cast
 
 from django.conf import settings
 
 from accounts import stored
-from generation import estimates, sources, systems
+from generation import estimates, sources, steps, systems
 from generation.models import (
     Evaluation,
     GenerationSet,
@@ -27,13 +28,21 @@ from models_ml.generate import generate as generate_tails
 from models_ml.inferring import infer_intervals
 from models_ml.pretrained import provenance
 from models_ml.training import train_into
+from tacomet.errors import InputError
 from tacomet.hashing import hash_folder
 from tacomet.languages import Language
 from tacomet.options import GenerateOptions, TrainOptions
+from tacomet.progress import Progress
+from tacomet.quadruples import Quadruple
 from tacomet.report.evidence import MODEL_ESTIMATE
-from tacomet.stats.automatic import score_rows, summarise
+from tacomet.stats.automatic import pairs_to_score, score_rows, summarise
 from worker import storage
+from worker.models import Job
+from worker.parts import Work, lend_a_hand, share
 from worker.running import Publish, Run
+
+# A minute or two on a CPU, and still several full batches on a GPU.
+TAILS_IN_A_PART, PAIRS_IN_A_PART = 5000, 25_000
 
 
 def model_job[**P](function: Callable[P, Publish]) -> Callable[P, Publish]:
@@ -47,9 +56,9 @@ def model_job[**P](function: Callable[P, Publish]) -> Callable[P, Publish]:
     return run
 
 
-def checkpoint_of(run: Run) -> Checkpoint:
+def checkpoint_of(run: Run, name: str = "checkpoint") -> Checkpoint:
     """It goes through the store, so that a worker on another host can take the job over."""
-    files, key = storage.store(), f"{storage.scratch_key(run.job.pk)}/checkpoint.pt"
+    files, key = storage.store(), f"{storage.scratch_key(run.job.pk)}/{name}.pt"
     files.drop_copies(key)  # another host may have got further since
     with suppress(FileNotFoundError):
         files.fetch(key)
@@ -57,6 +66,8 @@ def checkpoint_of(run: Run) -> Checkpoint:
 
 
 def load_from(run: Run, source: ModelSource) -> str:
+    if run.job.needs_gpu and hardware.best_device().type == "cpu":
+        raise InputError("needs_gpu: torch finds no GPU here. `tacomet doctor` says why.")
     run.advance(f"Loading {source['label']}", 0, 0)
     return sources.location_of(source)
 
@@ -111,9 +122,11 @@ def generate(
 ) -> Publish:
     split, chosen = Split.objects.get(pk=split_id), GenerateOptions(**options)
     assert split.dataset is not None
-    causal = CausalModel(load_from(run, model), chosen.format)
-    rows = list(quadruples(split.rows.all()))
-    outcome = generate_tails(causal, rows, chosen, run, checkpoint_of(run))
+    rows, order, work = _generating(run, split_id, model, options)
+    parts = share(run, work, steps.HELP)
+    written = (each for part in parts for each in zip(part["tails"], part["cut_off"], strict=True))
+    # Back from the order of the parts to that of the rows, with a row's samples side by side.
+    samples = dict(zip(order, batched(written, chosen.samples, strict=True), strict=True))
 
     system = GenerationSet(
         project=run.job.project,
@@ -126,28 +139,89 @@ def generate(
         lineage=stored.lineage(
             model=sources.source_lineage(model),
             test_split=split.content_hash,
-            settings=options | {"precision": outcome.precision, "format": causal.format},
-            **provenance(causal.network),
+            settings=options | work.setup["settings"],
+            **work.setup["made_with"],
         ),
     )
-    rows = [row for row in rows for _ in range(chosen.samples)]
     outputs = [
         systems.Output(row._replace(tail=tail), row.tail, cut_off)
-        for row, tail, cut_off in zip(rows, outcome.tails, outcome.cut_off, strict=True)
+        for at, row in enumerate(rows)
+        for tail, cut_off in samples[at]
     ]
     systems.write_hidden(system, outputs)
-    figures = {"rows": len(rows), "seconds": outcome.seconds, "cut_off": sum(outcome.cut_off)}
+    figures = {
+        "rows": len(outputs),
+        "seconds": sum(part["seconds"] for part in parts),
+        "cut_off": sum(sum(part["cut_off"]) for part in parts),
+    }
     return lambda: stored.summary(stored.publish(system)) | figures
+
+
+def _generating(
+    run: Run, split_id: int, model: ModelSource, options: dict[str, Any], **_: object
+) -> tuple[list[Quadruple], list[int], Work]:
+    """The rows, the order in which the parts take them, and the work."""
+    chosen = GenerateOptions(**options)
+    causal = CausalModel(load_from(run, model), chosen.format)
+    rows = list(quadruples(Split.objects.get(pk=split_id).rows.all()))
+    order, size = list(range(len(rows))), max(1, TAILS_IN_A_PART // chosen.samples)
+    if len(rows) > size:
+        causal.prompts(rows, chosen.max_new_tokens)  # so that a long row is named by its own number
+        order.sort(key=lambda at: rows[at].head)  # rows of one head share their computing
+
+    def do(part: Sequence[int], progress: Progress, checkpoint: Checkpoint) -> dict[str, Any]:
+        own = [rows[at] for at in part]
+        return vars(generate_tails(causal, own, chosen, progress, checkpoint))
+
+    used = {"precision": causal.make_ready(chosen.precision), "format": causal.format}
+    setup = {"settings": used, "made_with": provenance(causal.network)}
+    return rows, order, _in_parts(run, order, size, setup, do)
+
+
+def _scoring(
+    run: Run, system_id: int, encoder: ModelSource, layer: int
+) -> tuple[list[Quadruple], list[str], Work]:
+    """The rows, their references, and the work of scoring the pairs of texts that they need."""
+    system = GenerationSet.objects.get(pk=system_id)
+    outputs = systems.outputs_of(system).values()
+    rows, references = [o.row for o in outputs], [o.reference for o in outputs]
+    pairs = pairs_to_score(rows, references)
+    scorer = Encoder(load_from(run, encoder), layer, cast(Language, system.language))
+    setup = provenance(scorer.network)
+    return rows, references, _in_parts(run, pairs, PAIRS_IN_A_PART, setup, scorer.f1)
+
+
+def _in_parts[T](
+    run: Run,
+    things: list[T],
+    size: int,
+    setup: dict[str, Any],
+    do: Callable[[Sequence[T], Progress, Checkpoint], Any],
+) -> Work:
+    parts = list(batched(things, size, strict=False)) or [()]
+
+    def do_part(number: int, progress: Progress) -> Any:
+        checkpoint = checkpoint_of(run, f"part-{number}") if parts[1:] else checkpoint_of(run)
+        return do(parts[number], progress, checkpoint)
+
+    return Work(list(map(len, parts)), setup, do_part)
+
+
+@model_job
+def help_with(run: Run, job_id: int, **_: object) -> Publish:
+    def prepare(job: Job) -> Work:
+        preparing = _generating if job.kind == steps.GENERATE.name else _scoring
+        return preparing(run, **job.arguments)[-1]
+
+    return lend_a_hand(run, job_id, prepare)
 
 
 @model_job
 def evaluate(run: Run, system_id: int, encoder: ModelSource, layer: int) -> Publish:
     system = GenerationSet.objects.get(pk=system_id)
-    outputs = systems.outputs_of(system).values()
-    rows, references = [o.row for o in outputs], [o.reference for o in outputs]
-    scorer = Encoder(load_from(run, encoder), layer, cast(Language, system.language))
+    rows, references, work = _scoring(run, system_id, encoder, layer)
     started = time.perf_counter()
-    scores = score_rows(rows, references, lambda pairs: scorer.f1(pairs, run, checkpoint_of(run)))
+    scores = score_rows(rows, references, lambda _: [*chain(*share(run, work, steps.HELP))])
     figures = summarise(rows, scores).as_json()
     about = {"encoder": encoder["label"], "layer": layer, "seconds": time.perf_counter() - started}
 
@@ -161,7 +235,7 @@ def evaluate(run: Run, system_id: int, encoder: ModelSource, layer: int) -> Publ
         lineage=stored.lineage(
             encoder=sources.source_lineage(encoder),
             generations=system.content_hash,
-            **provenance(scorer.network),
+            **work.setup,
         ),
     )
 

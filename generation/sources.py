@@ -1,8 +1,11 @@
 """Where a model comes from: the store, the Hugging Face hub, or a folder."""
 
 import re
+import socket
 from pathlib import Path
 from typing import Literal, TypedDict
+
+from django.conf import settings
 
 from accounts.models import Project
 from generation.models import TrainedModel
@@ -57,7 +60,18 @@ def location_of(source: ModelSource) -> str:
     """What to hand to `from_pretrained`."""
     if model := stored_model(source):
         return str(storage.store().fetch(model.storage_key))
+    if source["kind"] == "folder":
+        _check_folder(Path(source["location"]), source["identity"])
     return source["location"]
+
+
+def _check_folder(folder: Path, content_hash: str) -> None:
+    """With a bucket this may be another host, where the same path can hold another model."""
+    if not folder.is_dir() or (settings.STORAGE_URL and hash_folder(folder) != content_hash):
+        raise InputError(
+            f"{socket.gethostname()} does not have the model that was in {folder}. Copy the folder "
+            "to the same path on each worker's host, or run the command without --queue."
+        )
 
 
 def source_lineage(source: ModelSource) -> dict[str, str | None]:

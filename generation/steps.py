@@ -16,6 +16,7 @@ from worker.services import request_job
 TRAIN = JobKind("train", "generation.jobs.train", Job.Queue.MODELS)
 GENERATE = JobKind("generate", "generation.jobs.generate", Job.Queue.MODELS)
 EVALUATE = JobKind("evaluate", "generation.jobs.evaluate", Job.Queue.MODELS)
+HELP = JobKind("help", "generation.jobs.help_with", Job.Queue.MODELS, quiet=True)
 
 DEFAULT_ENCODERS = {
     "en": "FacebookAI/roberta-base",
@@ -50,7 +51,7 @@ def request_training(
         "options": options.model_dump(),
         "fingerprint": training_fingerprint(dataset, base, options),
     }
-    return request_job(dataset.project, TRAIN, f"Finetune {name}", arguments)
+    return request_job(dataset.project, TRAIN, f"Finetune {name}", arguments, gpus=options.devices)
 
 
 def generation_fingerprint(

@@ -1,5 +1,6 @@
 """Saving unfinished work now and then, and picking it up again."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,8 +9,11 @@ from typing import Any
 
 import torch
 
+from tacomet.errors import TacometError
 from tacomet.files import replacing
 from tacomet.progress import Interrupted
+
+logger = logging.getLogger(__name__)
 
 State = dict[str, Any]
 
@@ -59,8 +63,12 @@ class Checkpoint:
             raise
 
     def _save(self, state: State) -> None:
-        if self._path is not None and self._saves:
+        if self._path is None or not self._saves:
+            return
+        try:
             with replacing(self._path) as file:
                 torch.save(state, file)
             if self._after_saving:
                 self._after_saving()
+        except (TacometError, RuntimeError) as error:  # torch's, when the disk is full
+            logger.warning("The work goes on, but its checkpoint was not saved: %s", error)

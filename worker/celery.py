@@ -3,7 +3,6 @@
 import logging
 import os
 import threading
-import time
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -14,14 +13,12 @@ from filelock import FileLock
 from kombu.exceptions import OperationalError
 
 from tacomet.errors import TacometError
-from worker import presence, running, services, uploads
-from worker.kinds import due_jobs
+from worker import routing, running, sweeping
 from worker.models import Job
 from worker.stopping import on_stop_signal
 
 logger = logging.getLogger(__name__)
 
-_SWEEP_SECONDS = 2
 _POLL_SECONDS = 0.2  # of the embedded broker. Redis wakes a worker itself.
 
 # No fixups: Celery's Django fixup would put the user's current folder on the import path.
@@ -38,6 +35,7 @@ app.conf.update(
     worker_enable_remote_control=False,
 )
 
+_queues: list[str] = []
 _stopping = threading.Event()
 _busy = threading.Lock()
 
@@ -46,7 +44,9 @@ def _run_job(job_id: int) -> None:
     try:
         with _busy:
             close_old_connections()
-            running.attempt(job_id, _stopping, in_worker=True)
+            running.attempt(job_id, _stopping, _queues)
+    except (DatabaseError, InterfaceError) as error:
+        logger.warning("Job %s waits, since the database cannot be reached: %s", job_id, error)
     finally:
         if _stopping.is_set():
             _exit()
@@ -60,7 +60,7 @@ def open_broker() -> None:
     try:
         with FileLock(settings.TACOMET_HOME / "broker.lock"), app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
-            for queue in Job.Queue.values:
+            for queue in routing.with_lanes(Job.Queue.values):
                 broker.default_channel.queue_declare(queue)
     except OperationalError as error:
         raise TacometError(f"The broker in REDIS_URL cannot be reached: {error}") from None
@@ -78,12 +78,13 @@ def work(queues: Sequence[str]) -> None:
         # As a transport option, kombu would hand it on to SQLAlchemy, which refuses it.
         app.connection_for_read().get_transport_cls().polling_interval = _POLL_SECONDS
     on_stop_signal(_stop)
-    threading.Thread(target=_sweep, args=[queues], name="sweep", daemon=True).start()
+    _queues.extend(routing.with_lanes(queues))
+    sweeping.start(_queues, _busy.locked)
     # The solo pool never forks, and a forked child could not use CUDA.
     app.WorkController(
         pool_cls="solo",
         concurrency=1,
-        queues=list(queues),
+        queues=_queues,
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,
@@ -99,22 +100,3 @@ def _stop() -> None:
 def _exit() -> NoReturn:
     # Celery's own shutdown takes seconds to hand back messages, and the sweep sends those again.
     os._exit(0)
-
-
-def _sweep(queues: Sequence[str]) -> None:
-    next_report = 0.0
-    while not _stopping.wait(_SWEEP_SECONDS):
-        try:
-            close_old_connections()
-            if time.monotonic() >= next_report:
-                presence.report(queues)
-                uploads.forget_expired()
-                next_report = time.monotonic() + presence.REPORTS_EVERY.total_seconds()
-            for job in (*services.recover_lost_jobs(), *due_jobs(queues)):
-                services.send(job)
-            if not _busy.locked():
-                services.resend_waiting_jobs(queues)
-        except (DatabaseError, InterfaceError) as error:
-            logger.warning("Could not look for lost jobs: %s", error)
-        except Exception:  # this thread is what recovers jobs, so it must outlive any fault
-            logger.exception("Could not look for lost jobs.")

@@ -3,7 +3,6 @@
 import logging
 import threading
 import time
-from collections import deque
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -35,7 +34,7 @@ class Heartbeat:
         self.job, self.stopping = job, stopping
         self._position: dict[str, Any] = {}
         self._phase_began = ("", 0, 0.0)  # the phase, how much was done then, and when
-        self._losses: deque[LossPoint] = deque()
+        self._losses: list[tuple[int, float]] = []
         self._stop_with: type[BaseException] | None = None
 
     def claimed_row(self) -> QuerySet[Job]:
@@ -49,7 +48,7 @@ class Heartbeat:
         left = (total - done) * (now - then) / (done - done_then) if done > done_then else None
         self._position = {"phase": phase, "done": done, "total": total, "seconds_left": left}
         if loss is not None:
-            self._losses.append(LossPoint(job=self.job, step=done, loss=loss))
+            self._losses.append((done, loss))
         self.stop_if_asked()
 
     def log(self, message: str) -> None:
@@ -71,12 +70,14 @@ class Heartbeat:
             logger.warning("Job %s missed a heartbeat: %s", self.job.pk, error)
             connection.close()
 
-    @transaction.atomic
     def _beat(self) -> None:
-        if not self.claimed_row().update(heartbeat_at=timezone.now(), **self._position):
-            self._stop_with = ClaimLost
-            return
-        if self.claimed_row().filter(cancel_requested=True).exists():
-            self._stop_with = Cancelled
-        losses = [self._losses.popleft() for _ in range(len(self._losses))]
-        LossPoint.objects.bulk_create(losses, ignore_conflicts=True)  # a resumed job repeats steps
+        losses = self._losses[:]
+        with transaction.atomic():
+            if not self.claimed_row().update(heartbeat_at=timezone.now(), **self._position):
+                self._stop_with = ClaimLost
+                return
+            if self.claimed_row().filter(cancel_requested=True).exists():
+                self._stop_with = Cancelled
+            points = (LossPoint(job=self.job, step=step, loss=loss) for step, loss in losses)
+            LossPoint.objects.bulk_create(points, ignore_conflicts=True)  # a resume repeats steps
+        del self._losses[: len(losses)]

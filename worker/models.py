@@ -29,14 +29,17 @@ class Job(models.Model):
     title = models.TextField()
     arguments: models.JSONField[dict[str, Any]] = models.JSONField()
     key = models.CharField(max_length=64)  # equal for jobs that would do the same work
-    queue = models.CharField(max_length=20, choices=Queue)
+    queue = models.CharField(max_length=20)  # its kind's, or one of that queue's GPU lanes
+    gpus = models.PositiveSmallIntegerField(default=0, db_default=0)  # how many it would use
+    needs_gpu = models.BooleanField(default=False, db_default=False)  # so a CPU will not do
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     cancel_requested = models.BooleanField(default=False)
     spends = models.BooleanField(default=False, db_default=False)  # so only an owner may resume it
 
     # Each claim takes the next attempt number, and only its holder may write or publish.
     attempt = models.PositiveIntegerField(default=0)
-    times_lost = models.PositiveIntegerField(default=0)
+    times_lost = models.PositiveIntegerField(default=0)  # since it last got further than before
+    furthest = models.PositiveBigIntegerField(default=0, db_default=0)
     host = models.CharField(max_length=255, blank=True)
     pid = models.PositiveIntegerField(null=True)
 
@@ -84,6 +87,33 @@ class Job(models.Model):
         if self.started_at is None or self.finished_at is None:
             return None
         return (self.finished_at - self.started_at).total_seconds()
+
+
+class HeldGpu(models.Model):
+    """It is free again as soon as its job is not running."""
+
+    uuid = models.CharField(max_length=100, unique=True)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return self.uuid
+
+
+class Part(models.Model):
+    """A piece of a job's work that any worker may do. It lasts as long as the job's scratch."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="parts", db_index=False)
+    number = models.PositiveIntegerField()
+    setup = models.CharField(max_length=64)  # what, besides the job, its result depends on
+    holder = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    result: models.JSONField[Any] = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["job", "number"], name="one_row_a_part")]
+
+    def __str__(self) -> str:
+        return f"part {self.number + 1}"
 
 
 class LogLine(models.Model):

@@ -1,15 +1,11 @@
-"""Making, sending, cancelling, resuming and recovering jobs."""
+"""Making, sending, ending, cancelling and resuming jobs."""
 
 import logging
-import socket
-from collections.abc import Collection, Mapping
-from datetime import timedelta
-from functools import partial
+from collections.abc import Mapping
 from typing import Any
 
-import psutil
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.access import audit, require
@@ -17,16 +13,12 @@ from accounts.models import Project, Role
 from accounts.stored import lock_names
 from tacomet.errors import InputError
 from tacomet.hashing import hash_value
-from worker import notices
+from worker import notices, routing
 from worker.kinds import JobKind, kind_named
 from worker.models import Job
 from worker.storage import scratch_key, store
 
 logger = logging.getLogger(__name__)
-
-SILENT_FOR_TOO_LONG = timedelta(seconds=90)  # longer than a wait for SQLite's write lock
-DELIVERED_WITHIN = timedelta(seconds=10)
-MOST_TIMES_LOST = 5  # a job that exhausts memory would otherwise kill workers for ever
 
 
 @transaction.atomic
@@ -38,11 +30,14 @@ def request_job(
     *,
     routine: bool = False,
     spends: bool = False,
+    gpus: int = 1,
+    needs_gpu: bool = False,
 ) -> Job:
     """A job for this work, to be passed to `send` or `run_to_end`.
 
     If the same work is unfinished, that job is the one: it goes on from its checkpoint. A routine
     job replaces its finished forerunner, which would otherwise bury the list of jobs.
+    `gpus` and `needs_gpu` are for work of the models queue.
     """
     lock_names(project)
     key = hash_value([kind.name, arguments])
@@ -60,6 +55,8 @@ def request_job(
         arguments=dict(arguments),
         key=key,
         queue=kind.queue,
+        gpus=gpus if kind.queue == Job.Queue.MODELS else 0,
+        needs_gpu=needs_gpu,
         spends=spends,
         sent_at=timezone.now(),
     )
@@ -73,20 +70,21 @@ def forget_all_but_latest(jobs: QuerySet[Job], kept: int) -> None:
 
 def send(job: Job) -> Job:
     """Wake a worker. If the broker is down, the job waits in its row until one looks for it."""
-    transaction.on_commit(partial(_send_message, job.pk, job.queue))
+    transaction.on_commit(lambda: _send_message(job), robust=True)
     return job
 
 
-def _send_message(job_id: int, queue: str) -> None:
+def _send_message(job: Job) -> None:
     from kombu.exceptions import OperationalError
 
     from worker.celery import run_job  # deferred: it imports this module, and is slow to import
 
-    Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
+    queue = routing.queue_for(job, routing.served_queues() if job.gpus else ())
+    Job.objects.filter(pk=job.pk).update(queue=queue, sent_at=timezone.now())
     try:
-        run_job.apply_async([job_id], queue=queue, retry=False)
+        run_job.apply_async([job.pk], queue=queue, retry=False)
     except OperationalError as error:
-        logger.warning("Job %s waits, since the broker cannot be reached: %s", job_id, error)
+        logger.warning("Job %s waits, since the broker cannot be reached: %s", job.pk, error)
 
 
 @transaction.atomic
@@ -113,64 +111,26 @@ def cancel(job: Job) -> None:
     if not kind_named(job.kind).cancellable:
         raise InputError(f"{job} cannot be cancelled, since that would leave it half done.")
     job.cancel_requested = True
-    if job.state != Job.State.RUNNING:
-        _end_cancelled(job)
-    job.save()
+    if job.state == Job.State.RUNNING:
+        job.save()
+    else:
+        end(job, Job.State.CANCELLED)
     audit("job.cancelled", job.project, name=job.title)
     for step in job.steps.select_for_update().exclude(state=Job.State.DONE):
         cancel(step)
 
 
-def _end_cancelled(job: Job) -> None:
-    job.state, job.finished_at = Job.State.CANCELLED, timezone.now()
-    transaction.on_commit(lambda: store().remove(scratch_key(job.pk)), robust=True)
-
-
-def recover_lost_jobs() -> list[Job]:
-    """Put back in the queue each job whose process has died or gone silent, and return those."""
-    running = Job.objects.filter(state=Job.State.RUNNING)
-    recovered = (_recover(job) for job in running if _is_lost(job))
-    return [job for job in recovered if job and job.state == Job.State.QUEUED]
-
-
-def _is_lost(job: Job) -> bool:
-    if job.heartbeat_at is None or job.heartbeat_at < timezone.now() - SILENT_FOR_TOO_LONG:
-        return True
-    if job.host != socket.gethostname():
-        return False
-    try:
-        return psutil.Process(job.pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-@transaction.atomic
-def _recover(seen: Job) -> Job | None:
-    job = Job.objects.select_for_update().get(pk=seen.pk)
-    if job.state != Job.State.RUNNING or not _is_lost(job):
-        return None
-    job.times_lost += 1
+def end(job: Job, state: Job.State) -> None:
+    """Save a locked job as no longer running."""
+    job.state = Job.State.CANCELLED if job.cancel_requested else state
+    job.finished_at = None if job.state == Job.State.QUEUED else timezone.now()
     job.seconds_left = None
-    if job.cancel_requested:
-        _end_cancelled(job)
-    elif job.times_lost >= MOST_TIMES_LOST:
-        job.state, job.finished_at = Job.State.FAILED, timezone.now()
-        job.error = (
-            f"Its process was lost {job.times_lost} times. The machine may be out of memory."
-        )
-        notices.job_ended(job, job.state)
-    else:
-        job.state = Job.State.QUEUED
     job.save()
-    job.log.create(text="The process that ran this job was lost.")
-    return job
-
-
-def resend_waiting_jobs(queues: Collection[str]) -> None:
-    """For an idle worker: a job that still waits on its queues has lost its message."""
-    overdue = Q(sent_at__lt=timezone.now() - DELIVERED_WITHIN) | Q(sent_at=None)
-    for job in Job.objects.filter(overdue, state=Job.State.QUEUED, queue__in=queues).order_by("id"):
-        send(job)
+    if job.state in (Job.State.DONE, Job.State.FAILED):
+        notices.job_ended(job, job.state)
+    if job.state in (Job.State.DONE, Job.State.CANCELLED):
+        job.parts.all().delete()
+        transaction.on_commit(lambda: store().remove(scratch_key(job.pk)), robust=True)
 
 
 def describe(job: Job) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from config.cli.output import Said
 from tacomet.intervals import describe_seconds
+from worker.kinds import kind_named
 from worker.models import Job, LogLine
 from worker.repeating import repeating
 from worker.running import give_way, result_of, run_to_end
@@ -30,7 +31,7 @@ def run_job(job: Job, say: Callable[[dict[str, Any]], Said], *, queue: bool) -> 
         send(job)
         text = f"Queued as job {job.pk}. It runs while `tacomet serve` or `tacomet worker` does."
         return Said({"job": job.pk, "state": job.state}, text)
-    if job.queue == Job.Queue.MODELS:
+    if kind_named(job.kind).queue == Job.Queue.MODELS:
         give_way()
     display = _Display(job)
     with _stopping_on_signal() as stopping, display.bar, repeating(display.refresh, _LOOK_SECONDS):

@@ -7,13 +7,14 @@ from config.cli.output import Said, text_table
 from tacomet.errors import InputError
 from worker import services
 from worker.models import Job
+from worker.recovery import recover_lost_jobs
 
 _LISTED = 50
 _number_argument = click.argument("number", type=click.IntRange(1, 2**63 - 1))
 
 
 def _find(project: Project, number: int) -> Job:
-    services.recover_lost_jobs()
+    recover_lost_jobs()
     if found := Job.objects.filter(project=project, pk=number).first():
         return found
     raise InputError(f"There is no job {number}. `tacomet job list` shows them.")
@@ -32,7 +33,7 @@ def job() -> None:
 @in_store
 def list_jobs(project: Project) -> Said:
     """Show the latest jobs."""
-    services.recover_lost_jobs()
+    recover_lost_jobs()
     jobs = Job.objects.filter(project=project)[:_LISTED]
     rows = [(found.pk, found.title, found.state, _progress(found)) for found in jobs]
     return Said(

@@ -12,7 +12,7 @@ from config.cli.common import in_store, user_option
 from config.cli.output import Said
 from config.startup import migrate
 from tacomet.errors import InputError
-from worker import snapshots
+from worker import gpus, snapshots
 from worker.models import Job
 
 
@@ -79,10 +79,19 @@ def token(project: Project, name: str, role: str, user: str) -> Said:
     multiple=True,
     help="By default, all of them.",
 )
-def worker(queues: tuple[str, ...]) -> None:
+@click.option(
+    "--gpu",
+    type=click.IntRange(0),
+    help="The GPU to work on, from 0. By default the first, if the worker takes model jobs.",
+)
+def worker(queues: tuple[str, ...], gpu: int | None) -> None:
     """Run queued jobs, one at a time. `serve` starts workers of its own."""
     from worker.celery import work  # deferred: slow to import
 
+    if gpu is not None or (gpus.visible() and (not queues or Job.Queue.MODELS in queues)):
+        gpus.work_on(gpu or 0)
+    else:
+        gpus.hide()  # or the playground could take the memory that a finetune counts on
     migrate()
     os.chdir(server.empty_folder())
     work(queues or Job.Queue.values)

@@ -6,6 +6,14 @@ from urllib.parse import quote
 from config.settings.place import TACOMET_HOME, env
 from tacomet.errors import InputError
 
+# Within a minute. The system's own limits are a quarter of an hour to two hours.
+_NOTICE_A_LOST_HOST = {
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "tcp_user_timeout": 60_000,
+}
+
 _database: dict[str, Any] = {"ENGINE": "sqlite3", "NAME": TACOMET_HOME / "tacomet.sqlite3"}
 if _url := env.str("DATABASE_URL", default=""):
     _database = env.db_url_config(_url) if _url.startswith(("postgres", "sqlite")) else {}
@@ -21,12 +29,17 @@ elif not _database.get("ENGINE", "").endswith("postgresql"):
     raise InputError("DATABASE_URL must look like postgres://user:password@host/database")
 else:
     # Only the item pool's statements are prepared. Django's own never are.
-    _database["OPTIONS"] = {"prepare_threshold": 0} | _database.get("OPTIONS", {})
+    _database["OPTIONS"] = (
+        {"prepare_threshold": 0} | _NOTICE_A_LOST_HOST | _database.get("OPTIONS", {})
+    )
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 if CELERY_BROKER_URL := env.str("REDIS_URL", default=""):
-    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"socket_connect_timeout": 5}
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {
+        "socket_connect_timeout": 5,
+        "socket_timeout": 10,
+    }
 else:
     CELERY_BROKER_URL = f"sqla+sqlite:///{quote(str(TACOMET_HOME))}/broker.sqlite3"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 60}}

@@ -19,8 +19,8 @@ from tacomet.building.questions import Answer, Question
 from tacomet.hashing import hash_value
 from tacomet.tables import UNSTORABLE
 from worker.models import Job
+from worker.recovery import recover_lost_jobs
 from worker.running import Run
-from worker.services import recover_lost_jobs
 from worker.transactions import turn_to_write
 
 _KEYS_IN_A_QUERY = 500

@@ -64,8 +64,8 @@ def by_row(scores: Scores) -> list[dict[str, float]]:
     ]
 
 
-def score_rows(rows: Sequence[Quadruple], references: Sequence[str], f1: Similarity) -> Scores:
-    """Score everything in one call of `f1`, in which pairs that share texts lie close together."""
+def pairs_to_score(rows: Sequence[Quadruple], references: Sequence[str]) -> list[TextPair]:
+    """Each once, with those that share texts close together."""
     groups = _groups(rows)
     if sum(math.comb(len(group), 2) for group in groups) > MOST_PAIRS:
         raise InputError(
@@ -73,15 +73,19 @@ def score_rows(rows: Sequence[Quadruple], references: Sequence[str], f1: Similar
             "use fewer generations for each head and relation"
         )
     wanted: dict[TextPair, None] = {}
-    row_pairs: list[tuple[int, int]] = []
     for group in groups:
         for index in group:
             wanted[rows[index].tail, references[index]] = None
             wanted[rows[index].head, references[index]] = None
         for first, second in _inner_pairs(rows, group):
             wanted[rows[first].tail, rows[second].tail] = None
-            row_pairs.append((first, second))
-    distinct = [(a, b) for a, b in wanted if a and b and a != b]
+    return [(a, b) for a, b in wanted if a and b and a != b]
+
+
+def score_rows(rows: Sequence[Quadruple], references: Sequence[str], f1: Similarity) -> Scores:
+    """`f1` is called once, with `pairs_to_score`."""
+    distinct = pairs_to_score(rows, references)
+    row_pairs = [pair for group in _groups(rows) for pair in _inner_pairs(rows, group)]
     known = dict(zip(distinct, f1(distinct), strict=True))
 
     def score(a: str, b: str) -> float:

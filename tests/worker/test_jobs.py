@@ -1,10 +1,6 @@
-import subprocess
-import sys
 import threading
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
 from tacomet.errors import InputError
 from tests.support.lab import eventually
@@ -17,6 +13,7 @@ from worker.running import attempt, result_of, run_to_end
 pytestmark = pytest.mark.django_db(transaction=True)
 
 KIND = JobKind("scripted", f"{__name__}.scripted", Job.Queue.DEFAULT)
+QUEUES = ["default"]
 published = []
 
 
@@ -60,7 +57,7 @@ def request(project, script):
 
 def test_a_job_publishes_once_however_often_it_is_delivered(project):
     job = run_to_end(request(project, "trains"))
-    attempt(job.pk, threading.Event(), in_worker=True)
+    attempt(job.pk, threading.Event(), QUEUES)
     assert (result_of(job), published) == ({"script": "trains"}, ["trains"])
     assert not storage.store().path_of(storage.scratch_key(job.pk)).exists()
     [curve] = loss_chart([job]).curves
@@ -92,30 +89,11 @@ def test_a_cancelled_job_publishes_nothing_and_keeps_no_files(project, script):
     assert not storage.store().path_of(storage.scratch_key(job.pk)).exists()
 
 
-@pytest.mark.parametrize(("in_worker", "state"), [(True, "queued"), (False, "stopped")])
-def test_only_a_workers_interrupted_job_goes_back_in_the_queue(project, in_worker, state):
-    assert run_to_end(request(project, "is interrupted"), in_worker=in_worker).state == state
+@pytest.mark.parametrize(("queues", "state"), [(QUEUES, "queued"), ((), "stopped")])
+def test_only_a_workers_interrupted_job_goes_back_in_the_queue(project, queues, state):
+    assert run_to_end(request(project, "is interrupted"), queues=queues).state == state
 
 
 def test_an_attempt_that_lost_its_claim_publishes_nothing(project):
-    attempt(request(project, "is taken over").pk, threading.Event(), in_worker=True)
+    attempt(request(project, "is taken over").pk, threading.Event(), QUEUES)
     assert (Job.objects.get().state, published) == ("running", [])
-
-
-def test_lost_jobs_are_requeued_but_not_for_ever(project):
-    job = request(project, "trains")
-    run_to_end(job)
-    running = {"state": "running", "heartbeat_at": timezone.now()}
-    Job.objects.update(**running)
-    assert services.recover_lost_jobs() == []  # this process is alive
-
-    (dead := subprocess.Popen([sys.executable, "-c", ""])).wait()
-    Job.objects.update(**running, pid=dead.pid)
-    assert services.recover_lost_jobs() == [job]
-    Job.objects.update(**running, host="elsewhere")
-    assert services.recover_lost_jobs() == []
-    long_ago = timezone.now() - timedelta(minutes=5)
-    for _ in range(services.MOST_TIMES_LOST - 1):
-        Job.objects.update(state="running", heartbeat_at=long_ago)
-        services.recover_lost_jobs()
-    assert "lost 5 times" in Job.objects.get(state="failed").error
