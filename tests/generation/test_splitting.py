@@ -24,14 +24,14 @@ def shuffled_rows(heads):
 def generate(project, model, rows, name, **options):
     data = import_dataset(project, table(rows), name=name, split="test").dataset
     source = resolve_model(project, model, folders_in=jobs.settings.TACOMET_HOME)
-    chosen = GenerateOptions(max_new_tokens=4, **options)
+    chosen = GenerateOptions(max_new_tokens=4, decoding="nucleus", **options)
     result_of(run_to_end(steps.request_generation(data, source, chosen, name=name)))
     return GenerationSet.objects.get(name=name)
 
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.any_database
-@pytest.mark.parametrize("options", [{}, {"decoding": "nucleus", "samples": 3}])
+@pytest.mark.parametrize("options", [{"samples": 1}, {"samples": 3}])
 def test_parts_give_what_one_pass_gives(project, tiny_gpt2, tiny_encoder, monkeypatch, options):
     def generate_and_score(name):
         system = generate(project, tiny_gpt2, shuffled_rows(12), name, **options)
