@@ -8,6 +8,13 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 
+# A new study's tables look empty to PostgreSQL, which then thinks it cheapest to read all of their
+# rows, and keeps that plan while they grow. A forbidden plan looks dear enough to compile: no JIT.
+_BY_INDEX_ONLY = (
+    "SELECT set_config('enable_seqscan', 'off', true),"
+    " set_config('enable_bitmapscan', 'off', true), set_config('jit', 'off', true)"
+)
+
 
 @contextmanager
 def turn_to_write() -> Iterator[None]:
@@ -31,11 +38,15 @@ def quick_transaction(*, pipelined: bool = True) -> Iterator[Any]:
     A pipeline does not say how many rows were changed, which the ORM's updates need to know.
     """
     with turn_to_write(), transaction.atomic(), ExitStack() as stack:
-        if connection.vendor == "sqlite" or not pipelined:
-            yield stack.enter_context(connection.cursor())
-            return
-        from psycopg import Cursor  # Django's own cursor binds on the client, and cannot prepare
+        cursor: Any
+        if connection.vendor == "postgresql" and pipelined:
+            from psycopg import Cursor  # Django's own binds on the client, and cannot prepare
 
-        stack.enter_context(connection.wrap_database_errors)
-        stack.enter_context(connection.connection.pipeline())
-        yield stack.enter_context(Cursor(connection.connection))
+            stack.enter_context(connection.wrap_database_errors)
+            stack.enter_context(connection.connection.pipeline())
+            cursor = stack.enter_context(Cursor(connection.connection))
+        else:
+            cursor = stack.enter_context(connection.cursor())
+        if connection.vendor == "postgresql":
+            cursor.execute(_BY_INDEX_ONLY)
+        yield cursor
