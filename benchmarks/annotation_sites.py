@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import re
 import socket
 import sqlite3
 import subprocess
@@ -14,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from browsing import ANNOTATORS, Annotating, Browser
+from browsing import ANNOTATORS, Annotating, Browser, found_in
 from harness import peers
 from installation import Installation
 
@@ -29,12 +28,6 @@ class Site(NamedTuple):
     process: int
 
 
-def _found(pattern: str, page: str) -> str:
-    if found := re.search(pattern, page):
-        return found[1]
-    raise RuntimeError(f"The page has no {pattern}: {page[-2000:]}")
-
-
 @contextmanager
 def tacomet(lab: Installation, rows: Path) -> Iterator[Site]:
     name = uuid4().hex  # a database named by DATABASE_URL outlives the run
@@ -42,11 +35,11 @@ def tacomet(lab: Installation, rows: Path) -> Iterator[Site]:
     lab.call("study", "create", name, "--generations", name, "--task", "interval")
 
     async def annotating(browser: Browser, _: int) -> AsyncGenerator[None]:
-        address = _found('id="task" method="post" action="(.+?)"', await browser.send(link.path))
+        address = found_in('id="task" method="post" action="(.+?)"', await browser.send(link.path))
         await browser.send(address, "step=consent")
         page = await browser.send(address, "step=start")
         while True:
-            item = _found(r'name="item" value="(\d+)"', page)
+            item = found_in(r'name="item" value="(\d+)"', page)
             yield
             page = await browser.send(address, f"step=answer&item={item}&amount=3&unit=hours")
 
@@ -85,7 +78,7 @@ def potato(lab: Installation, rows: Path) -> Iterator[Site]:
         await browser.send("/register", f"email=person{number}&pass=a-throwaway-password")
         while True:
             page = await browser.send("/annotate")
-            item = {"instance_id": _found('id="instance_id"[^>]* value="(.+?)"', page)}
+            item = {"instance_id": found_in('id="instance_id"[^>]* value="(.+?)"', page)}
             yield
             answer = {"annotations": {"amount:number": "3", "unit:hours": "hours"}}
             await browser.send("/updateinstance", json.dumps(item | answer), _JSON)
@@ -111,8 +104,8 @@ def turkle(lab: Installation, rows: Path) -> Iterator[Site]:
         browser.cookies["sessionid"] = sessions[number]
         page = await browser.send("/batch/1/accept_next_task/")
         while True:
-            frame = _found('<iframe src="([^?]+)', page)
-            token = _found('csrfmiddlewaretoken" value="(.+?)"', await browser.send(frame))
+            frame = found_in('<iframe src="([^?]+)', page)
+            token = found_in('csrfmiddlewaretoken" value="(.+?)"', await browser.send(frame))
             yield
             answer = f"csrfmiddlewaretoken={token}&amount=3&unit=hours"
             page = await browser.send(frame.replace("iframe/", ""), answer)

@@ -42,6 +42,12 @@ class Browser:
         self._writer.close()
 
 
+def found_in(pattern: str, page: str) -> str:
+    if found := re.search(pattern, page):
+        return found[1]
+    raise RuntimeError(f"The page has no {pattern}: {page[-2000:]}")
+
+
 # Given a browser and a number for the person, it pauses whenever it has a new item on screen.
 type Annotating = Callable[[Browser, int], AsyncGenerator[None]]
 
