@@ -53,7 +53,7 @@ PASSWORD_CHANGES = Rate("tries to change your password", 10, 15)
 RESETS_ASKED = Rate("requests for a new password from your network", 20, 60)
 RESETS_MAILED = Rate("requests for a new password for that address", 3, 60)
 NEWCOMERS = Rate("new annotators from your network", 2000, 10)
-MISSES = Rate("wrong links or tokens from your network", 300, 1, is_shared=False)
+MISSES = Rate("wrong links or tokens from your network", 1000, 1, is_shared=False)
 API_CALLS = Rate("calls with this token", 6000, 1, is_shared=False)
 
 
