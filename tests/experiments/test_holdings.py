@@ -15,7 +15,8 @@ from worker import kinds
 from worker.snapshots import Costly
 
 pytestmark = pytest.mark.any_database
-NOT_IDS = {"layer", "fold", "things"}  # `things` are hidden already
+# `things` are hidden already, and the job that a helper names has the ids itself.
+NOT_IDS = {"layer", "fold", "things", "job_id"}
 
 
 def possible_ids(holder):

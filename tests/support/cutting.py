@@ -2,10 +2,8 @@
 
 import threading
 from contextlib import suppress
-from datetime import timedelta
 
 from django.db import Error, OperationalError, connection
-from django.utils import timezone
 
 from worker import services
 from worker.models import Job
@@ -40,8 +38,8 @@ def run_cut(job, cut=None, at=0):
         return execute(*given)
 
     with suppress(Killed, Error), connection.execute_wrapper(count):
-        attempt(job.pk, threading.Event(), in_worker=True)
+        attempt(job.pk, threading.Event(), queues=())
     connection.close()
-    Job.objects.filter(state="running").update(heartbeat_at=timezone.now() - timedelta(hours=1))
+    Job.objects.filter(state="running").update(state="queued")  # as the sweep does
     job.refresh_from_db()
     return run_to_end(services.resume(job) if job.is_resumable else job), queries - 3
