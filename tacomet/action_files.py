@@ -2,19 +2,17 @@
 
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from tacomet.errors import InputError, quoted
-from tacomet.languages import readable
-from tacomet.tables import Column, TableFile, name_key, read_header, read_table
-
-MOST_ACTIONS = 10_000
+from tacomet.languages import folded, readable
+from tacomet.tables import Column, TableFile, limits, name_key, read_header, read_table
 
 # `response`, `category` and `multilabel` are ARTA's names.
 _ACTION = Column("action", ("actions", "response"))
@@ -26,8 +24,9 @@ _UTTERANCE_COLUMNS = (
 )
 _HEADINGS = set(map(name_key, _ACTION.names))
 _BETWEEN_ACCEPTABLE = re.compile(r"[|\n]")
+_MOST_LINES = 10 * limits.ACTIONS  # with the empty ones
 _NAMES = TypeAdapter(list[str])
-_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED_CELL = re.compile(r'"((?:[^"]++|"")*+)"')
 
 
 class Action(NamedTuple):
@@ -58,10 +57,10 @@ def read_actions(file: TableFile) -> list[Action]:
         return Action(_spaced(text), category)
 
     table = file if _is_table(file) else _lines_as_table(file)
-    actions = read_table(table, _ACTION_COLUMNS, parse, numbered=True)
-    if not 2 <= len(actions) <= MOST_ACTIONS:
+    actions = read_table(table, _ACTION_COLUMNS, parse, numbered=True, most=limits.ACTIONS)
+    if len(actions) < 2:
         raise InputError(
-            f"{file.name}: a ranking takes 2 to {MOST_ACTIONS:,} actions, one a line, "
+            f"{file.name}: a ranking takes 2 to {limits.ACTIONS:,} actions, one a line, "
             f"and this file has {len(actions):,}"
         )
     return actions
@@ -104,7 +103,7 @@ def _spaced(text: str) -> str:
 
 def _key(text: str) -> str:
     """Equal for texts that differ only in case, character width or spacing."""
-    return readable(unicodedata.normalize("NFKC", text).casefold(), "ja")
+    return readable(folded(text), "ja")
 
 
 def _join_lists(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -127,9 +126,11 @@ def _is_table(file: TableFile) -> bool:
 def _lines_as_table(file: TableFile) -> TableFile:
     """A JSON object for each line, so that lines are checked and numbered as any rows are."""
     try:
-        lines = [line.strip() for line in file.open_text()]
+        lines = [line.strip() for line in islice(file.open_text(), _MOST_LINES + 1)]
     except UnicodeDecodeError:
         return file  # reading it as a table says what is wrong
+    if len(lines) > _MOST_LINES:
+        raise InputError(f"{file.name}: there are more rows than the limit of {limits.ACTIONS:,}")
     # A spreadsheet that saves one column puts quotation marks round a cell with a comma.
     lines = [m[1].replace('""', '"') if (m := _QUOTED_CELL.fullmatch(x)) else x for x in lines]
     first = next(filter(None, lines), "")

@@ -4,7 +4,6 @@ No column of a model's interval is read: gold made from it would manufacture the
 that a study measures.
 """
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,13 +12,13 @@ from typing import Any
 from tacomet.errors import InputError, quoted
 from tacomet.intervals import parse_interval
 from tacomet.judgements import FIRST, SECOND, TIE
+from tacomet.languages import folded
 from tacomet.numerals import plain_number, read_number
 from tacomet.questions import SIDES, Question
-from tacomet.tables import Column, TableFile, clean_text, name_key, read_table
+from tacomet.tables import Column, TableFile, clean_text, limits, name_key, read_table
 from tacomet.tasks import Content, Task, paired
 
 USES = ("gold", "attention", "qualification")
-MOST_CHECKS = 1000
 _NARROWEST_RATIO = 10
 _EACH = "each"
 _NOTES = (("use", "kind"), ("why", "feedback"))
@@ -51,7 +50,7 @@ def passes(expected: dict[str, Any], value: Any) -> bool:
 
 
 def _loosely(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(folded(text).split())
 
 
 def expectations(task: Task, expected: dict[str, Any]) -> list[tuple[Question, Right]]:
@@ -109,10 +108,8 @@ def read_gold(file: TableFile, task: Task, sides: Sequence[str] = ()) -> list[Ch
         seen.add(key)
         return check
 
-    checks = read_table(file, [*shown, *notes, *(c for each in answers for c in each)], parse)
-    if len(checks) > MOST_CHECKS:
-        raise InputError(f"{file.name}: there are more rows than the limit of {MOST_CHECKS:,}")
-    return checks
+    columns = [*shown, *notes, *(column for each in answers for column in each)]
+    return read_table(file, columns, parse, most=limits.GOLD_ROWS)
 
 
 def _column(names: Sequence[str], taken: set[str], *, required: bool) -> Column:

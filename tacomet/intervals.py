@@ -1,14 +1,13 @@
 """Lengths of time as people write them, in English and Japanese."""
 
 import re
-import unicodedata
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tacomet.errors import InputError, quoted
-from tacomet.languages import readable
+from tacomet.languages import folded, readable
 from tacomet.numerals import plain_number, read_number
 
 Direction = Literal["before", "after"]
@@ -113,8 +112,8 @@ def seconds_mentioned(sentence: str) -> set[float]:
 def _normalised(text: str) -> str:
     # NFKC alone would turn 1½ into 11/2.
     spaced = re.sub("(?=[¼-¾⅐-⅞])", " ", text)
-    folded = unicodedata.normalize("NFKC", spaced).casefold().replace("⁄", "/")
-    unhyphenated = re.sub(r"(?<=[a-z0-9])-(?=[a-z])", " ", folded)
+    plain = folded(spaced).replace("⁄", "/")
+    unhyphenated = re.sub(r"(?<=[a-z0-9])-(?=[a-z])", " ", plain)
     return _HEDGES.sub("", readable(unhyphenated, "ja"))
 
 
@@ -124,8 +123,6 @@ def _total_seconds(words: str, original: str) -> Fraction:
     parts: list[re.Match[str]] = []
     while part := _PART.match(words, parts[-1].end() if parts else 0):
         parts.append(part)
-    if len(parts) == 1 and parts[0]["unit"] == "m":
-        raise InputError(f"{quoted(original)} could be minutes or months; write the unit out")
     unreadable = InputError(
         f"{quoted(original)} is not a length of time; "
         "write one amount and its unit, like '90 sec', '1.5 hours' or '3ヶ月'"
@@ -134,9 +131,13 @@ def _total_seconds(words: str, original: str) -> Fraction:
         raise unreadable
     total, previous_unit = Fraction(0), LONGEST_SECONDS
     for part in parts:
-        if part["unit"] == "m" and part is not parts[0] and previous_unit > SECONDS_IN["hour"]:
-            raise InputError(f"{quoted(original)} could mean minutes or months by 'm'")
         amount, unit = _amount(part["amount"].strip()), _UNITS.get(part["unit"], 60)
+        # In 1h30m and 2m30s, the other unit tells.
+        is_unclear = len(parts) == 1 or (
+            part is not parts[0] and previous_unit > SECONDS_IN["hour"]
+        )
+        if part["unit"] == "m" and amount is not None and is_unclear:
+            raise InputError(f"{quoted(original)} could be minutes or months; write the unit out")
         if amount is None or amount < 0 or unit >= previous_unit:
             raise unreadable
         total += (amount + (Fraction(1, 2) if part["half"] else 0)) * unit

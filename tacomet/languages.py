@@ -1,6 +1,7 @@
 """What differs between English and Japanese text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
@@ -16,6 +17,11 @@ _LOOSE_MARK = re.compile(r"(?<=\w) ([-.]) (?=\w)")  # Juman++ writes Wi - Fi
 
 def has_japanese(text: str) -> bool:
     return bool(_JAPANESE_CHARACTER.search(text))
+
+
+def folded(text: str) -> str:
+    """Equal for texts that differ only in letter case or character width."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def guess_language(texts: Sequence[str]) -> Language:

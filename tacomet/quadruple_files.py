@@ -9,6 +9,7 @@ from typing import Any
 
 from tacomet.errors import InputError, quoted
 from tacomet.intervals import parse_interval
+from tacomet.languages import folded
 from tacomet.numerals import plain_number, read_number
 from tacomet.quadruples import Quadruple, make_quadruple
 from tacomet.tables import Cell, Column, TableFile, read_table
@@ -113,17 +114,23 @@ def _time(time: str, unit: str, seconds: str) -> str:
 @lru_cache(maxsize=16)
 def read_split(text: str) -> str:
     try:
-        return _SPLIT_SPELLINGS[text.casefold()]
+        return _SPLIT_SPELLINGS[folded(text)]
     except KeyError:
         raise InputError(f"the split is {quoted(text)}, but must be train or test") from None
 
 
-def _unnest(record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _unnest(record: dict[str, Any]) -> Iterable[dict[str, Any]]:
     """Flatten `{"head": …, "inferences": {relation: {interval: tail}}}`. Others pass through."""
-    key = next((key for key in record if key.casefold() == "inferences"), None)
-    if key is None:
-        yield record
-        return
+    key = _nesting_key(tuple(record))
+    return [record] if key is None else _flattened(record, key)
+
+
+@lru_cache(maxsize=16)
+def _nesting_key(keys: tuple[str, ...]) -> str | None:
+    return next((key for key in keys if key.casefold() == "inferences"), None)
+
+
+def _flattened(record: dict[str, Any], key: str) -> Iterator[dict[str, Any]]:
     misshapen = InputError('"inferences" must look like {"xNeed": {"3 days": "X packs"}}')
     by_relation = record.pop(key)
     if not isinstance(by_relation, dict):

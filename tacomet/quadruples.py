@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tacomet.errors import InputError, quoted
 from tacomet.intervals import Direction, parse_interval
-from tacomet.languages import readable
+from tacomet.languages import folded, readable
 
 DIRECTION_OF: dict[str, Direction] = {"xNeed": "before", "xEffect": "after"}
 _SPELLING = {relation.casefold(): relation for relation in DIRECTION_OF}
@@ -32,7 +32,7 @@ def make_quadruple(head: str, relation: str, time: str, tail: str) -> Quadruple:
         raise InputError("the head is empty")
     if not relation:
         raise InputError("the relation is empty")
-    relation = _SPELLING.get(relation.casefold(), relation)
+    relation = _SPELLING.get(folded(relation), relation)
     if not time:
         return Quadruple(head, relation, "", None, tail)
     if relation not in DIRECTION_OF:

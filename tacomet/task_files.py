@@ -1,6 +1,5 @@
 """A task as a researcher gives it: its questions, and which columns of a table hold what."""
 
-import tomllib
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -10,11 +9,11 @@ from tacomet.judgements import FIRST, SECOND
 from tacomet.languages import Language, guess_language
 from tacomet.options import Options
 from tacomet.questions import Line
-from tacomet.tables import TableFile, name_key
+from tacomet.tables import TableFile, limits, name_key
+from tacomet.tables.nested import load_toml
 from tacomet.tasks import Written
 
 OUTPUT = "output"  # in `show`, the place of the outputs when several columns hold them
-_LARGEST_FILE = 2**20
 
 
 class TaskFile(Written):
@@ -131,13 +130,13 @@ def read_task(file: TableFile | str, quick: QuickTask) -> TaskFile:
     if asked:
         raise InputError(f"{next(iter(asked))}: with a task file, the questions are in that file")
     try:
-        if len(file.data) > _LARGEST_FILE:
-            raise InputError("a task file may have at most 1 MB")
-        return TaskFile.checked(tomllib.loads(file.open_text().read()) | settings)
+        if len(file.data) > limits.TOML_BYTES:
+            raise InputError(
+                f"a task file may have at most {limits.in_megabytes(limits.TOML_BYTES)}"
+            )
+        return TaskFile.checked(load_toml(file.open_text().read()) | settings)
     except UnicodeDecodeError:
         problem = "a TOML file must be saved as UTF-8"
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        problem = f"this is not valid TOML: {error}"
     except InputError as error:
         problem = str(error)
     raise InputError("\n".join(f"{file.name}: {line}" for line in problem.splitlines()))

@@ -11,11 +11,11 @@ from tacomet.hashing import hash_value
 from tacomet.intervals import parse_interval
 from tacomet.judgements import Row
 from tacomet.numerals import read_number
-from tacomet.tables import Column, TableFile, listed, name_key, read_table
+from tacomet.spellings import Spellings
+from tacomet.tables import Column, TableFile, limits, listed, name_key, read_table
 from tacomet.task_files import TaskFile
 from tacomet.tasks import Content, paired
 
-MOST_ROWS = 1_000_000  # outputs, or pairs
 _LONGEST_NAME = 100
 _NO_SCORE = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
@@ -66,8 +66,8 @@ def read_judged(file: TableFile, task: TaskFile, warnings: list[str]) -> list[Ju
 
 
 def _check_size(file: TableFile, size: int, what: str) -> None:
-    if size > MOST_ROWS:
-        raise InputError(f"{file.name}: {size:,} {what} are more than the limit of {MOST_ROWS:,}")
+    if size > (most := limits.JUDGED_OUTPUTS):
+        raise InputError(f"{file.name}: {size:,} {what} are more than the limit of {most:,}")
 
 
 def _read_outputs(file: TableFile, task: TaskFile) -> list[list[_Output]]:
@@ -75,9 +75,10 @@ def _read_outputs(file: TableFile, task: TaskFile) -> list[list[_Output]]:
     single = [list(filter(None, [column])) for column in (task.group, task.interval)]
     wanted = [task.context_columns, task.output_columns, task.system, task.facets, task.metrics]
     wanted += single
+    spelled = Spellings()  # so that nobody pays twice for what looks the same
 
     def parse(*cells: str) -> list[_Output]:
-        remaining = iter(cells)
+        remaining = map(spelled, cells)
         shown, texts, systems, facets, metrics, group, interval = (
             list(islice(remaining, len(columns))) for columns in wanted
         )

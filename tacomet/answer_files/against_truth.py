@@ -10,6 +10,7 @@ from tacomet.answer_files.labels import each_item, spelled
 from tacomet.answer_files.reading import ITEM, UNIT, Answers, Outcome, read_answers
 from tacomet.answer_files.values import amounts_in, ballots_in, class_key, classes_in
 from tacomet.errors import InputError, counted, quoted
+from tacomet.spellings import Spellings
 from tacomet.stats.ballots import NO_LABEL
 from tacomet.stats.correlation import Correlations, correlate
 from tacomet.stats.labels import mean_label
@@ -40,7 +41,7 @@ def correlate_files(
     measured = amounts_in(answers, seconds=True)
     means = each_item(answers, measured.values, mean_label)
     amounts = Amounts(all_intervals=True)
-    given = _read_truth(truth, _GIVEN, lambda text: amounts(text) or amounts.zero)
+    given = _read_truth(answers, truth, _GIVEN, lambda text: amounts(text) or amounts.zero)
     warnings = [*measured.warnings, *amounts.warnings(truth), *_unmatched(answers, truth, given)]
     labels = {i: mean for i, mean in zip(answers.items.texts, means, strict=True) if i in given}
     return answers.outcome(correlate([given[i] for i in labels], [*labels.values()]), warnings)
@@ -52,7 +53,7 @@ def replay_files(
     """The rule gets the answers alone. Its classes are theirs, and the truth only scores it."""
     answers = read_answers(file, question)
     classes = classes_in(answers)
-    known = _read_truth(truth, _TRUE_CLASS, class_key)
+    known = _read_truth(answers, truth, _TRUE_CLASS, class_key)
     warnings = _unmatched(answers, truth, known)
     codes = {class_key(text): code for code, text in enumerate(classes.texts)}
     if codes.keys().isdisjoint(known.values()):
@@ -79,14 +80,17 @@ def replay_files(
     return answers.outcome(result, warnings)
 
 
-def _read_truth[T](file: TableFile, column: Column, read: Callable[[str], T]) -> dict[str, T]:
+def _read_truth[T](
+    answers: Answers, file: TableFile, column: Column, read: Callable[[str], T]
+) -> dict[str, T]:
     known: dict[str, T] = {}
+    spelled_as_answered = Spellings(answers.items.texts, names=True)
 
     def add(item: str, text: str, unit: str) -> None:
         if not item or not text:
             raise InputError(f"the {'truth' if item else 'item'} is empty")
         value = read(f"{text} {unit}" if unit else text)
-        if known.setdefault(item, value) != value:
+        if known.setdefault(spelled_as_answered(item), value) != value:
             raise InputError(f"the item {quoted(item)} has a different truth in an earlier row")
 
     read_table(file, (ITEM, column, UNIT), add)
@@ -96,7 +100,7 @@ def _read_truth[T](file: TableFile, column: Column, read: Callable[[str], T]) ->
 def _unmatched(answers: Answers, truth: TableFile, known: Mapping[str, object]) -> list[str]:
     shared = len(known.keys() & answers.items.texts)
     if not shared:
-        raise InputError(f"{answers.file.name} and {truth.name} have no item in common")
+        raise answers.nothing_in_common(truth, known)
     sides: dict[str, Collection[str]] = {"truth": answers.items.texts, "answers": known}
     return [
         f"left out {counted(len(items) - shared, 'item')} with no {lack}"

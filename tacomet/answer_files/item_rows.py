@@ -44,7 +44,9 @@ class RowReader:
             return Column(name) if name else Column(usual, aliases, required=False)
 
         keys = set(map(name_key, header))
-        shown = [n for n in header if n in _SHOWN_UNASKED or n.startswith(_SHOWN_PREFIXES)]
+        shown = [
+            n for n in header if name_key(n) in _SHOWN_UNASKED or n.startswith(_SHOWN_PREFIXES)
+        ]
         self._named, self._amounts = named, Amounts(all_intervals=True)
         self._facets = named.facets or ["relation"] * ("relation" in keys)
         self._shown = named.show or shown[:_MOST_SHOWN_UNASKED]

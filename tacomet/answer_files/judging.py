@@ -12,13 +12,12 @@ from tacomet.answer_files.reading import ANSWER_COLUMNS, ITEM, Answers, Outcome,
 from tacomet.answer_files.scales import leaves_doubt, scaled
 from tacomet.errors import InputError, counted, quoted
 from tacomet.judgements import JudgedItem, Judgement, Judgements, Kind, Row, Scale
-from tacomet.tables import TableFile, listed, read_header
+from tacomet.tables import TableFile, limits, listed, read_header
 from tacomet.tables.coded import Cells, read_coded
 
 EVERY_QUESTION = ""  # a key of `kinds` and `levels`; of several questions, those in doubt
 MOST_QUESTIONS = 20
 MOST_SYSTEMS = 50
-MOST_ANSWERS = 1_000_000
 
 
 def judgements_in(
@@ -35,12 +34,13 @@ def judgements_in(
     header = read_header(items, [ITEM]) if items else read_header(file, ANSWER_COLUMNS)
     reader = RowReader(columns or ItemColumns(), header, of_items=bool(items))
     answers = read_questions(file, questions, () if items else reader.columns, with_excluded=True)
-    if len(answers.numbers) > MOST_ANSWERS:
-        raise InputError(f"{file.name}: a report takes at most {MOST_ANSWERS:,} answers")
+    if len(answers.numbers) > (most := limits.REPORTED_ANSWERS):
+        raise InputError(f"{file.name}: a report takes at most {most:,} answers")
     answers = _with_plain_questions(answers)
     warnings: list[str] = []
     if items:
         numbers, (keys, *cells) = read_coded(items, [ITEM, *reader.columns])
+        keys, cells = keys.respelled(answers.items.texts), [each.respelled() for each in cells]
         answers = _described_in(answers, items, keys, warnings)
         answered = set(answers.items.texts)
         lines = zip(numbers.tolist(), *(each.by_row() for each in (keys, *cells)), strict=True)
@@ -79,7 +79,7 @@ def _with_plain_questions(answers: Answers) -> Answers:
 def _described_in(answers: Answers, items: TableFile, keys: Cells, warnings: list[str]) -> Answers:
     known, answered = set(keys.texts), set(answers.items.texts)
     if known.isdisjoint(answered):
-        raise InputError(f"{answers.file.name} and {items.name} have no item in common")
+        raise answers.nothing_in_common(items, keys.texts)
     for lacking, why in (
         (answered - known, "that it lacks"),
         (known - answered, "with no answers"),

@@ -1,8 +1,9 @@
 """The rows of a file of answers that count, by column."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -69,6 +70,12 @@ class Answers:
         """Of each distinct answer, which `parse` gets with its number of rows, and may refuse."""
         return parsed(self.file, self.numbers, self.texts, parse)
 
+    def nothing_in_common(self, other: TableFile, items: Iterable[str]) -> InputError:
+        return InputError(
+            f"{self.file.name} and {other.name} have no item in common: one has "
+            f"{listed(self.items.texts[:4], 3)} and the other {listed(islice(items, 4), 3)}"
+        )
+
     def outcome[T](self, result: T, warnings: Sequence[str] = ()) -> Outcome[T]:
         return Outcome(result, self.simulated, [*self.warnings, *warnings])
 
@@ -97,6 +104,9 @@ def read_questions(
     """The answers to the questions `wanted`, or else to all, with the columns `others`."""
     numbers, columns = read_coded(file, [*ANSWER_COLUMNS, *others])
     items, annotators, texts, units, questions, states, origins, *rest = columns
+    items, annotators, questions, *rest = map(
+        Cells.respelled, (items, annotators, questions, *rest)
+    )
     for name, cells in (("item", items), ("annotator", annotators)):
         if "" in cells.texts:
             _refuse(file, numbers, cells, {cells.texts.index(""): f"the {name} is empty"})

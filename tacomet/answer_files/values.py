@@ -1,6 +1,5 @@
 """What the texts of one question's answers stand for: classes, points on a scale, or amounts."""
 
-import unicodedata
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +9,7 @@ import numpy as np
 from tacomet.answer_files.amounts import Amounts
 from tacomet.answer_files.reading import Answers
 from tacomet.errors import InputError, quoted
+from tacomet.languages import folded
 from tacomet.numerals import read_number
 from tacomet.stats.arrays import Floats, Ints
 from tacomet.stats.ballots import Ballots
@@ -27,7 +27,7 @@ class Measured(NamedTuple):
 def class_key(text: str) -> Hashable:
     """`Yes` and `yes` are one answer, as are `1` and `1.0`."""
     number = None if "," in text else read_number(text)
-    return unicodedata.normalize("NFKC", text).casefold() if number is None else number
+    return folded(text) if number is None else number
 
 
 def classes_in(answers: Answers) -> Cells:

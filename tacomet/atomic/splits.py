@@ -7,9 +7,11 @@ from functools import lru_cache
 from tacomet.atomic.layouts import find_layout
 from tacomet.atomic.triples import Triples
 from tacomet.errors import InputError, counted, quoted
+from tacomet.languages import folded
 from tacomet.quadruple_files import read_split
 from tacomet.quadruples import make_quadruple
 from tacomet.tables import TableFile, limits
+from tacomet.tables.json_lines import check_unfolded
 
 _DEV = ("dev", "development", "val", "valid", "validation")
 
@@ -24,8 +26,11 @@ def read_atomic(file: TableFile, split: str | None, default: str) -> dict[str, T
         return {}
     parts: dict[str, Triples] = {}
     marks: Counter[str] = Counter()
+    unfolded = 0
 
     def add(head: str, relation: str, tails: Sequence[str], cell: str) -> None:
+        nonlocal unfolded
+        check_unfolded(unfolded := unfolded + len(head) * len(tails))
         make_quadruple(head, relation, "", "")
         mark = _mark(cell)
         marks[mark] += len(tails)
@@ -54,7 +59,7 @@ def read_atomic(file: TableFile, split: str | None, default: str) -> dict[str, T
 @lru_cache(maxsize=16)
 def _mark(cell: str) -> str:
     try:
-        return "dev" if cell.casefold() in _DEV else read_split(cell)
+        return "dev" if folded(cell) in _DEV else read_split(cell)
     except InputError:
         raise InputError(f"the split is {quoted(cell)}, but must be trn, dev or tst") from None
 

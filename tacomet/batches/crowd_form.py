@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from tacomet.errors import InputError, quoted
+from tacomet.tables.nested import load_json
 
 _NESTED = "taskanswers"
 _TICKS = {"true": True, "false": False}
@@ -58,9 +60,9 @@ class Form:
 def lowered(names: Sequence[str]) -> list[str]:
     """`Image URL` as `image_url`, unless two names would then be alike."""
     lower = [name.lower().replace(" ", "_") for name in names]
-    if len(set(lower)) == len(lower):
+    if len(uses := Counter(lower)) == len(lower):
         return lower
-    return [low if lower.count(low) == 1 else name for name, low in zip(names, lower, strict=True)]
+    return [low if uses[low] == 1 else name for name, low in zip(names, lower, strict=True)]
 
 
 @lru_cache(maxsize=4096)
@@ -71,9 +73,9 @@ def _split_option(name: str) -> tuple[str, str] | None:
 
 def _task_answers(cell: str) -> dict[str, Any]:
     try:
-        value = json.loads(cell or "[]")
-    except ValueError, RecursionError:
-        raise InputError(f"Answer.taskAnswers is not valid JSON: {quoted(cell)}") from None
+        value = load_json(cell or "[]", "Answer.taskAnswers")
+    except InputError as error:
+        raise InputError(f"{error}: {quoted(cell)}") from None
     objects = value if isinstance(value, list) else [value]
     if len(objects) > 1 or not all(isinstance(one, dict) for one in objects):
         raise InputError(f"Answer.taskAnswers should hold one JSON object: {quoted(cell)}")

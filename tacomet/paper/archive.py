@@ -17,17 +17,14 @@ from typing import IO, Literal
 from pydantic import BaseModel, ValidationError
 
 from tacomet.errors import InputError, quoted
+from tacomet.tables import limits
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 
-ZIP_BYTES = 100 * 2**20
-UNPACKED_BYTES = 256 * 2**20
-DOCUMENT_BYTES = 32 * 2**20  # of a file that is parsed whole, unlike one of JSON lines
-FILES = 10_000
-
 _NO_DATE = (1980, 1, 1, 0, 0, 0)
 _UNIX, _READABLE_BY_ALL = 3, 0o100644 << 16
+_LISTED = b"PK\x01\x02"  # starts each entry of a zip's list of files
 _ENCRYPTED = 1  # a flag of a zip's member
 # zipfile unpacks the other methods with no bound on memory.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -50,25 +47,27 @@ class _Allowance:
     """The same limits hold for writing, so that no bundle is made that cannot be read."""
 
     def __init__(self) -> None:
-        self._left = UNPACKED_BYTES
+        self._left = limits.UNPACKED_BUNDLE_BYTES
 
     def take(self, name: str, size: int) -> None:
         self._left -= size
         if self._left < 0:
-            raise _too_large("its files unpack to", UNPACKED_BYTES)
-        if size > DOCUMENT_BYTES and not name.endswith(".jsonl"):
-            raise _too_large(f"{name} unpacks to", DOCUMENT_BYTES)
+            raise _too_large("its files unpack to", limits.UNPACKED_BUNDLE_BYTES)
+        if size > limits.BUNDLE_DOCUMENT_BYTES and not name.endswith(".jsonl"):
+            raise _too_large(f"{name} unpacks to", limits.BUNDLE_DOCUMENT_BYTES)
 
 
 def _too_large(what: str, limit: int) -> InputError:
-    return InputError(f"{what} over {limit // 2**20:,} MB, which is the limit for a bundle")
+    return InputError(f"{what} over {limits.in_megabytes(limit)}, which is the limit for a bundle")
 
 
 def _check_zip(size: int, files: int = 0) -> None:
-    if size > ZIP_BYTES:
-        raise _too_large("it comes to", ZIP_BYTES)
-    if files > FILES:
-        raise InputError(f"it has over {FILES:,} files, which is the limit for a bundle")
+    if size > limits.BUNDLE_BYTES:
+        raise _too_large("it comes to", limits.BUNDLE_BYTES)
+    if files > limits.BUNDLE_FILES:
+        raise InputError(
+            f"it has over {limits.BUNDLE_FILES:,} files, which is the limit for a bundle"
+        )
 
 
 def packed(files: Mapping[str, bytes], made_with: dict[str, str]) -> bytes:
@@ -128,6 +127,8 @@ def opened(path: Path) -> Iterator[Archive]:
     try:
         if path.is_dir():
             yield Archive(lambda name, allowance: _from_folder(path, name, allowance))
+        elif path.exists() and not path.is_file():
+            raise InputError("a bundle must be a file or a folder, not a pipe or a device")
         else:
             with path.open("rb") as file:
                 yield Archive(_Zip(file).fetch)
@@ -146,16 +147,16 @@ def _from_folder(folder: Path, name: str, allowance: _Allowance) -> bytes | None
 
 class _Zip:
     def __init__(self, file: IO[bytes]) -> None:
-        size = file.seek(0, io.SEEK_END)
-        _check_zip(size)
+        _check_zip(size := file.seek(0, io.SEEK_END))
+        file.seek(0)
+        _check_zip(size, file.read().count(_LISTED))  # zipfile would list them all in memory
         try:
             self._zip = zipfile.ZipFile(file)
-        except _ZIP_ERRORS:
+        except (*_ZIP_ERRORS, OSError):
             file.seek(0)
             cause = "is cut short or damaged" if file.read(2) == b"PK" else "is not a zip file"
             raise InputError(f"this {cause}") from None
         members = self._zip.infolist()
-        _check_zip(size, len(members))
         names = [member.filename.replace("\\", "/") for member in members]  # as PowerShell zips
         for name, times in Counter(names).most_common(1):
             if times > 1:

@@ -13,10 +13,11 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from tacomet.errors import InputError, quoted
+from tacomet.tables import limits
+from tacomet.tables.nested import load_json
 
 _EXACTLY = ConfigDict(extra="forbid", allow_inf_nan=False)
 _UNKNOWN_FIELD = ("unexpected_keyword_argument", "extra_forbidden")
-_LONGEST_LINE = 16 * 2**20
 
 
 def fields_of(thing: Any) -> dict[str, Any]:
@@ -59,8 +60,8 @@ _decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
 
 def parsed(data: bytes, where: str) -> dict[str, Any]:
     try:
-        value = _decode(data.decode())
-    except ValueError, RecursionError:
+        value = load_json(data.decode(), f"{where}: this", _decode)
+    except UnicodeDecodeError:
         raise InputError(f"{where}: this is not valid JSON") from None
     if not isinstance(value, dict):
         raise InputError(f"{where}: this is not a JSON object")
@@ -71,8 +72,8 @@ def from_lines[T](kind: type[T], data: bytes, name: str) -> list[T]:
     rows = []
     for number, line in enumerate(io.BytesIO(data), start=1):
         where = f"{name}, row {number}"
-        if len(line) > _LONGEST_LINE:
-            raise InputError(f"{where}: this is over {_LONGEST_LINE // 2**20} MB long")
+        if len(line) > (longest := limits.BUNDLE_LINE_BYTES):
+            raise InputError(f"{where}: this is over {limits.in_megabytes(longest)} long")
         rows.append(built(kind, parsed(line, where), where))
     return rows
 

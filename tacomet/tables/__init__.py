@@ -1,18 +1,10 @@
 """The one reader and the one writer of table files: JSONL, CSV, TSV and Excel."""
 
+from tacomet.tables.cells import UNSTORABLE, checked_cells, clean_text
 from tacomet.tables.columns import Column, count_known, listed, name_key
+from tacomet.tables.file import TableFile, check_size
 from tacomet.tables.grid import find_start
-from tacomet.tables.reading import (
-    UNSTORABLE,
-    TableFile,
-    check_size,
-    checked_cells,
-    clean_text,
-    first_rows,
-    read_header,
-    read_table,
-    read_tops,
-)
+from tacomet.tables.reading import first_rows, read_header, read_table, read_tops
 from tacomet.tables.writing import TABLE_SUFFIXES, Cell, Rows, save_table, text_pieces, write_table
 
 __all__ = [

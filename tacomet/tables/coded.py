@@ -1,27 +1,20 @@
-"""A long table read by column, each distinct cell being checked and kept once.
+"""A long table read by column, each distinct cell being checked and kept once."""
 
-It reads what `read_table` reads. A CSV file with nothing irregular in it takes a quicker way.
-"""
-
-import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from itertools import batched, count
-from operator import itemgetter
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tacomet.errors import InputError
-from tacomet.tables import formulas, limits
-from tacomet.tables.columns import Column, locate
-from tacomet.tables.delimited import unchecked_rows
-from tacomet.tables.grid import header_at
-from tacomet.tables.reading import TableFile, checked_cells, is_json, read_table
-
-_ROWS_AT_ONCE = 512  # few enough to stay in the processor's cache between columns
+from tacomet.spellings import Spellings
+from tacomet.tables.cells import checked_cells
+from tacomet.tables.columns import Column
+from tacomet.tables.file import TableFile
+from tacomet.tables.reading import read_stretches, read_table
 
 
 class Cells(NamedTuple):
@@ -36,6 +29,12 @@ class Cells(NamedTuple):
         coder.add(map(change, self.texts))
         texts, codes = coder.cells()
         return Cells(texts, codes[self.codes])
+
+    def respelled(self, known: Sequence[str] = ()) -> Cells:
+        """Names that look the same become one: as `known` spells it, or as it first appears."""
+        if "".join([*self.texts, *known]).isascii():
+            return self
+        return self.map(Spellings(known, names=True))
 
     def where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
         passed: NDArray[np.bool_] = np.array(list(map(test, self.texts)), dtype=bool)
@@ -59,67 +58,38 @@ class CodedTable(NamedTuple):
     columns: list[Cells]
 
 
-def read_coded(file: TableFile, columns: Sequence[Column]) -> CodedTable:
-    # Whatever stops the quick way, the careful one passes over it or names its row.
-    with suppress(InputError, UnicodeDecodeError, csv.Error):
-        if not file.sheets and not is_json(file) and (table := _read_regular(file, columns)):
+def read_coded(file: TableFile, columns: Sequence[Column], most: int | None = None) -> CodedTable:
+    """It reads what `read_table` reads, and refuses what that refuses."""
+    with suppress(InputError, UnicodeDecodeError):
+        if table := _read_if_sound(file, file.mapped(columns), most):
             return table
+    read_table(file, columns, lambda *_: None, most=most)  # it names the rows at fault
+    raise AssertionError("the two ways of reading disagree")
+
+
+def _read_if_sound(
+    file: TableFile, columns: Sequence[Column], most: int | None
+) -> CodedTable | None:
     coders = [_Coder() for _ in columns]
-    waiting: list[Sequence[str]] = []
-
-    def flush() -> None:
-        for at, coder in enumerate(coders):
-            coder.add(map(itemgetter(at), waiting))
-        waiting.clear()
-
-    def add(number: int, *cells: str) -> int:
-        waiting.append(cells)
-        if len(waiting) == _ROWS_AT_ONCE:
-            flush()
-        return number
-
-    numbers = read_table(file, columns, add, numbered=True)
-    flush()
-    return CodedTable(np.array(numbers, dtype=np.intp), [coder.cells() for coder in coders])
-
-
-def _read_regular(file: TableFile, columns: Sequence[Column]) -> CodedTable | None:
-    """None if a row is of another width than the header, may be blank or may repeat the header."""
-    rows, top = unchecked_rows(file.open_text, columns)
-    header = formulas.restore(header_at(rows, top))
-    positions = locate(header, columns)
-    coders = {at: _Coder() for at in positions if at is not None}
-    size = 0
-    for some in batched(rows, _ROWS_AT_ONCE, strict=False):
-        size += len(some)
-        if set(map(len, some)) != {len(header)}:
-            if any(len(row) != len(header) for row in some if row):
-                return None
-            if any(some[list(map(bool, some)).index(False) :]) or any(rows):
-                return None
-            size -= some.count([])  # empty lines at the very end
-            some = tuple(filter(None, some))
-        if size > limits.ROWS:
+    numbers: list[Sequence[int]] = []
+    for stretch in read_stretches(file, columns, most=most):
+        if stretch.problem:
             return None
-        for at, coder in coders.items():
-            coder.add(map(itemgetter(at), some))
-    found = {at: _checked(coder.cells()) for at, coder in coders.items()}
-    anchor, cells = next(iter(found.items()))
-    if (
-        not size
-        or not header[-1]
-        or {"", header[anchor]} & {t.strip("\ufeff ") for t in cells.texts}
-    ):
+        numbers.append(stretch.numbers)
+        for coder, cells in zip(coders, stretch.columns, strict=True):
+            coder.add(cells)
+    if not numbers:
         return None
-    absent = Cells([""], np.zeros(size, np.intp))
-    return CodedTable(
-        np.arange(size) + top + 2, [absent if at is None else found[at] for at in positions]
+    every = np.concatenate(
+        [np.arange(n.start, n.stop) if isinstance(n, range) else n for n in numbers]
     )
+    # A column that some stretch leaves empty is absent, whatever blanks the others hold.
+    absent, found = Cells([""], np.zeros(len(every), np.intp)), [each.cells() for each in coders]
+    return CodedTable(every, [_checked(c) if len(c.codes) == len(every) else absent for c in found])
 
 
 def _checked(cells: Cells) -> Cells:
-    texts = checked_cells(formulas.restore(cells.texts))
-    if texts == cells.texts:
+    if (texts := checked_cells(cells.texts)) == cells.texts:
         return cells
     return cells.map(dict(zip(cells.texts, texts, strict=True)).__getitem__)
 

@@ -1,11 +1,12 @@
 """Finding the columns that a reader wants among the names that a file has."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from tacomet.errors import InputError, quoted
+from tacomet.errors import InputError, quoted, visible
+from tacomet.languages import folded
+from tacomet.tables import limits
 
 
 @dataclass(frozen=True)
@@ -21,14 +22,9 @@ class Column:
         return (*self.overriding, self.name, *self.aliases)
 
 
-# One row of a file: its number, the cells of the wanted columns, and why it has none, if so.
-# A plain tuple, since naming it would slow the reading of every row.
-Record = tuple[int, Sequence[str], str]
-
-
 def name_key(name: str) -> str:
     """`Head Event`, `head_event` and ` HEAD-EVENT ` name one column."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(r"[\W_]+", "", folded(name))
 
 
 def count_known(names: Sequence[str], columns: Sequence[Column]) -> int:
@@ -43,26 +39,39 @@ def count_known(names: Sequence[str], columns: Sequence[Column]) -> int:
 
 def locate(names: Sequence[str], columns: Sequence[Column]) -> list[int | None]:
     """Each column's position among the names; None for an optional one that is absent."""
-    loose, exact = [name_key(name) for name in names], [name.strip() for name in names]
+    if len(names) > limits.COLUMNS:
+        raise too_many_columns()
+    loose, exact = _places(map(name_key, names)), _places(map(str.strip, names))
     positions: list[int | None] = []
     for column in columns:
-        keys, wanted = (
+        places, wanted = (
             (exact, [column.name]) if column.exact else (loose, map(name_key, column.names))
         )
-        key = next((k for k in wanted if k in keys), None)
-        if key is not None and keys.count(key) > 1:
-            raise InputError(f"there are two {quoted(names[keys.index(key)])} columns; remove one")
-        positions.append(None if key is None else keys.index(key))
+        found = next((places[key] for key in wanted if key in places), [])
+        if len(found) > 1:
+            raise InputError(f"there are two {quoted(names[found[0]])} columns; remove one")
+        positions.append(found[0] if found else None)
     missing = [
         c.name for c, at in zip(columns, positions, strict=True) if c.required and at is None
     ]
     if missing:
-        needed = ", ".join(column.name for column in columns if column.required)
+        needed = ", ".join(visible(column.name) for column in columns if column.required)
         raise InputError(
-            f"there is no {' or '.join(missing)} column (found {listed(names)}); "
+            f"there is no {visible(' or '.join(missing))} column (found {listed(names)}); "
             f"the header must name {needed}"
         )
     return positions
+
+
+def _places(keys: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for at, key in enumerate(keys):
+        places.setdefault(key, []).append(at)
+    return places
+
+
+def too_many_columns() -> InputError:
+    return InputError(f"there are more columns than the limit of {limits.COLUMNS:,}")
 
 
 def listed(names: Iterable[str], most: int = 8, width: int = 24) -> str:

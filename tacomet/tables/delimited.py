@@ -3,39 +3,41 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
-from typing import TextIO
+from itertools import chain
+from typing import Any, TextIO
 
 from tacomet.errors import InputError
 from tacomet.tables import formulas, limits
-from tacomet.tables.columns import Column, Record
-from tacomet.tables.grid import Fits, find_header, find_start, grid_records, header_at
-from tacomet.tables.stretches import stretches
+from tacomet.tables.columns import Column, too_many_columns
+from tacomet.tables.grid import (
+    Fits,
+    check_height,
+    find_header,
+    find_start,
+    grid_stretches,
+    header_at,
+    top_of,
+)
+from tacomet.tables.stretches import Stretch, in_stretches
 
 _SEPARATORS = ",\t;|"
 _QUOTE_PROBLEM = 'a quotation mark (") opens a cell, but the closing one is not at its very end'
+_CHARACTERS_AT_ONCE = 2**15
+_MOST_SEPARATORS = 10_000_000  # in one stretch of rows, with those inside quoted cells
 
 
-def delimited_records(
+def delimited_stretches(
     open_text: Callable[[], TextIO], columns: Sequence[Column], headless: Fits | None
-) -> Iterator[Record]:
+) -> Iterator[Stretch]:
     start = headless and _find_start(open_text, headless)
     separator, top = start or _find_layout(open_text, columns)
-    rows = chain.from_iterable(_checked(_reader(open_text, separator)))
-    return grid_records(rows, top, columns, exact=True, headless=bool(start))
-
-
-def unchecked_rows(
-    open_text: Callable[[], TextIO], columns: Sequence[Column]
-) -> tuple[Iterator[list[str]], int]:
-    """Every row as the csv module gives it, and the index of the header's."""
-    separator, top = _find_layout(open_text, columns)
-    return _reader(open_text, separator), top
+    rows = chain.from_iterable(_rows(open_text, separator))
+    return grid_stretches(rows, top, columns, exact=True, headless=bool(start))
 
 
 def delimited_header(open_text: Callable[[], TextIO], columns: Sequence[Column]) -> list[str]:
     separator, header_index = _find_layout(open_text, columns)
-    return header_at(_top_rows(open_text(), separator), header_index)
+    return formulas.restore(header_at(_top_rows(open_text(), separator), header_index))
 
 
 def delimited_tops(open_text: Callable[[], TextIO]) -> list[list[list[str]]]:
@@ -59,22 +61,49 @@ def _find_layout(open_text: Callable[[], TextIO], columns: Sequence[Column]) -> 
 
 
 def _top_rows(text: TextIO, separator: str) -> list[list[str]]:
-    rows: list[list[str]] = []
     with suppress(csv.Error):  # reading in earnest names the row
-        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-        rows.extend(islice(reader, limits.ROWS_ABOVE_HEADER + 1))
-    return rows
+        return top_of(next(_split(text, separator), []))
+    return []
 
 
-def _quotes_enclose_cells(text: TextIO) -> bool:
+def _split(text: TextIO, separator: str, **dialect: Any) -> Iterator[list[list[str]]]:
+    """Stretches of rows. A cell takes twenty times its bytes, so lines are counted over first."""
+    separators = height = 0
+
+    def lines() -> Iterator[list[str]]:
+        nonlocal separators
+        while some := text.readlines(_CHARACTERS_AT_ONCE):
+            if (separators := separators + "".join(some).count(separator)) > _MOST_SEPARATORS:
+                raise too_many_columns()
+            yield some
+
+    reader = csv.reader(
+        chain.from_iterable(lines()), delimiter=separator, skipinitialspace=True, **dialect
+    )
+    for rows in in_stretches(reader):
+        check_height(height := height + len(rows))
+        separators = 0
+        yield rows
+
+
+def _holds(text: TextIO, mark: str) -> bool:
+    """Seeing that a file has none is far quicker than looking through its cells."""
+    return any(mark in piece for piece in iter(lambda: text.read(_CHARACTERS_AT_ONCE), ""))
+
+
+def _quotes_enclose_cells(open_text: Callable[[], TextIO]) -> bool:
     """Not if one is never closed, or if two stray ones would swallow the rows between them."""
+    if not _holds(open_text(), '"'):
+        return False
     try:
-        for row in csv.reader(text, delimiter="\t", strict=True, skipinitialspace=True):
+        for row in chain.from_iterable(_split(text := open_text(), "\t", strict=True)):
             lines = "\t".join(row).split("\n")
             if (
                 len(row) > 2
                 and len(lines) > 1
                 and {line.count("\t") + 1 for line in lines} == {len(row)}
+                # Spreadsheets end a row with CRLF, and a line within a cell with LF.
+                and not isinstance(text.newlines, tuple)
             ):
                 return False
     except csv.Error:
@@ -82,23 +111,15 @@ def _quotes_enclose_cells(text: TextIO) -> bool:
     return True
 
 
-def _reader(open_text: Callable[[], TextIO], separator: str) -> Iterator[list[str]]:
+def _rows(open_text: Callable[[], TextIO], separator: str) -> Iterator[Iterable[list[str]]]:
     # Spreadsheets quote cells in a TSV file. Scripts do not, and their quotation marks are text.
-    quoted_cells = separator != "\t" or _quotes_enclose_cells(open_text())
-    return csv.reader(
-        open_text(),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE,
-        strict=True,
-        skipinitialspace=True,
-    )
-
-
-def _checked(reader: Iterator[list[str]]) -> Iterator[Iterable[list[str]]]:
-    number = 1
+    quoted_cells = separator != "\t" or _quotes_enclose_cells(open_text)
+    quoting = csv.QUOTE_MINIMAL if quoted_cells else csv.QUOTE_NONE
+    number, has_apostrophes = 1, _holds(open_text(), "'")
     try:
-        for rows in stretches(reader):
-            yield map(formulas.restore, rows) if formulas.any_defused(chain(*rows)) else rows
+        for rows in _split(open_text(), separator, quoting=quoting, strict=True):
+            is_defused = has_apostrophes and formulas.any_defused(chain(*rows))
+            yield map(formulas.restore, rows) if is_defused else rows
             number += len(rows)
     except csv.Error as error:
         too_long = f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or "

@@ -8,8 +8,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_FIRST = frozenset("'=+-@\t\r")  # ruling cells out by this saves a call for each
+# Japanese Excel takes the full-width signs too.
+_SIGNS = "=+-@\t\r\n＝＋－＠"
+_FORMULA = re.compile(f"'*[{re.escape(_SIGNS)}]")
+_FIRST = frozenset(f"'{_SIGNS}")  # ruling cells out by this saves a call for each
 
 
 def defuse[T](row: Sequence[T]) -> list[T | str]:

@@ -1,20 +1,29 @@
 """Rows of cells under a header, as CSV files and worksheets both hold them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count, islice, repeat
-from operator import itemgetter
+from itertools import islice
 
 from tacomet.errors import InputError, quoted
 from tacomet.tables import limits
-from tacomet.tables.columns import Column, Record, count_known, locate
-from tacomet.tables.stretches import stretches
+from tacomet.tables.columns import Column, count_known, listed, locate, too_many_columns
+from tacomet.tables.stretches import Record, Stretch, by_column, in_stretches
 
 Fits = Callable[[Sequence[str]], bool]  # whether a row is one of a table that has no header
 
 
-def find_header(rows: Iterable[Sequence[str]], columns: Sequence[Column]) -> tuple[int, int]:
+def top_of(rows: Iterable[list[str]]) -> list[list[str]]:
+    """The rows that may be the header, as wide as is needed to refuse one."""
+    return [row[: limits.COLUMNS + 1] for row in islice(rows, limits.ROWS_ABOVE_HEADER + 1)]
+
+
+def check_height(rows: int) -> None:
+    """Of a text file, with its empty rows. Some programs leave one after every other."""
+    if rows > 2 * (limits.ROWS + limits.ROWS_ABOVE_HEADER + 1):
+        raise InputError(f"there are more rows than the limit of {limits.ROWS:,}")
+
+
+def find_header(top: Iterable[Sequence[str]], columns: Sequence[Column]) -> tuple[int, int]:
     """The number of required columns in the likeliest header, and that row's index."""
-    top = islice(rows, limits.ROWS_ABOVE_HEADER + 1)
     scored = [(count_known(row, columns), index) for index, row in enumerate(top) if any(row)]
     return max(scored, key=lambda pair: pair[0], default=(0, 0))
 
@@ -34,17 +43,20 @@ def header_at(rows: Iterable[Sequence[str]], index: int) -> list[str]:
     header = next(islice(rows, index, None), None)
     if header is None:
         raise InputError("the file is empty")
-    return [name.strip() for name in header]
+    names = [name.strip() for name in header]
+    if any(names[limits.COLUMNS :]):
+        raise too_many_columns()
+    return names[: limits.COLUMNS]
 
 
-def grid_records(
+def grid_stretches(
     rows: Iterator[Sequence[str]],
     top: int,
     columns: Sequence[Column],
     *,
     exact: bool,
     headless: bool = False,
-) -> Iterator[Record]:
+) -> Iterator[Stretch]:
     """The table that starts at index `top`. Empty rows and repeats of the header are passed over.
 
     With `exact`, a row must fit its header, since in a text file a stray or lost separator
@@ -55,16 +67,12 @@ def grid_records(
     else:
         header = header_at(rows, top)
     positions = locate(header, columns)
-    width = max(index for index, name in enumerate(header) if name) + 1
-    anchor = next(at for at in positions if at is not None)
-    needed = max(
-        at for at, c in zip(positions, columns, strict=True) if c.required and at is not None
-    )
-
-    def picked(fitting: list[Sequence[str]]) -> Iterator[tuple[str, ...]]:
-        blank = [""] * len(fitting)
-        wanted = (blank if at is None else map(itemgetter(at), fitting) for at in positions)
-        return zip(*wanted, strict=True)
+    present = [at for at in positions if at is not None]
+    if not present or not any(header):
+        raise InputError(f"none of the columns {listed(c.name for c in columns)} is there")
+    width, anchor = max(*present, *(at for at, name in enumerate(header) if name)) + 1, present[0]
+    required = (at for at, column in zip(positions, columns, strict=True) if column.required)
+    needed = max((at for at in required if at is not None), default=0)
 
     def one_by_one(stretch: list[Sequence[str]], first: int) -> Iterator[Record]:
         for number, row in enumerate(stretch, start=first):
@@ -78,18 +86,26 @@ def grid_records(
             elif not _repeats(row := [*row, *[""] * (width - len(row))], header, anchor):
                 yield number, ["" if at is None else row[at] for at in positions], ""
 
-    def is_regular(stretch: list[Sequence[str]]) -> bool:
-        if set(map(len, stretch)) != {width}:
-            return False
-        cells = list(map(itemgetter(anchor), stretch))
-        return all(map(str.strip, cells)) and f"{header[anchor]}\0" not in "\0".join([*cells, ""])
+    def whole(stretch: list[Sequence[str]], first: int) -> Stretch | None:
+        """None if a row is of another width, may be blank or may repeat the header."""
+        try:
+            every = list(zip(*stretch, strict=True))
+        except ValueError:
+            return None
+        if len(every) != width:
+            return None
+        cells = every[anchor]
+        if not all(map(str.strip, cells)) or f"{header[anchor]}\0" in "\0".join(cells) + "\0":
+            return None
+        wanted = [() if at is None else every[at] for at in positions]
+        return Stretch(range(first, first + len(stretch)), wanted)
 
     first = top + (1 if headless else 2)
-    for stretch in stretches(rows):
-        if is_regular(stretch):
-            yield from zip(count(first), picked(stretch), repeat(""), strict=False)
+    for stretch in in_stretches(rows):
+        if regular := whole(stretch, first):
+            yield regular
         else:
-            yield from one_by_one(stretch, first)
+            yield from by_column(one_by_one(stretch, first))
         first += len(stretch)
 
 

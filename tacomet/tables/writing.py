@@ -17,7 +17,7 @@ Cell = str | int | float | bool | None
 Rows = Iterable[Sequence[Cell]]
 
 TABLE_SUFFIXES = (".jsonl", ".csv", ".tsv", ".xlsx")
-_EXCEL_ROWS = 1_048_576
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _ROWS_IN_A_PIECE = 512
 
 
@@ -45,7 +45,7 @@ def text_pieces(suffix: str, header: Sequence[str], rows: Rows) -> Iterator[byte
         for some in pieces:
             yield "".join(encode(dict(zip(header, r, strict=True))) + "\n" for r in some).encode()
         return
-    for lines in chain([[header]], map(formulas.defuse_rows, pieces)):
+    for lines in map(formulas.defuse_rows, chain([[header]], pieces)):
         text = io.StringIO(newline="")
         csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",").writerows(lines)
         yield text.getvalue().encode()
@@ -57,17 +57,22 @@ def _write_workbook(file: IO[bytes], header: Sequence[str], rows: Rows) -> int:
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, header, book.add_format({"bold": True}))
-        number = 0
-        for number, row in enumerate(rows, start=1):
-            if number >= _EXCEL_ROWS:
-                raise InputError("a worksheet holds 1,048,575 rows; export to .csv or .jsonl")
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        for number, row in enumerate(chain([header], rows)):
+            if number >= _EXCEL_ROWS or len(row) > _EXCEL_COLUMNS:
+                raise _beyond_excel("a worksheet holds 1,048,575 rows of 16,384 columns")
             for column, cell in enumerate(row):
                 if not isinstance(cell, str):
                     sheet.write(number, column, cell)
+                elif len(cell) > _EXCEL_CHARACTERS:  # xlsxwriter would cut it short
+                    raise _beyond_excel(f"row {number + 1}: a cell holds 32,767 characters")
                 elif cell.startswith("<r>") and cell.endswith("</r>"):
                     # xlsxwriter would take this for its own rich-text markup.
                     sheet.write_rich_string(number, column, cell[0], cell[1], cell[2:])
                 else:
                     sheet.write_string(number, column, cell)
     return number
+
+
+def _beyond_excel(limit: str) -> InputError:
+    return InputError(f"{limit} in Excel; export to .csv or .jsonl")

@@ -8,12 +8,14 @@ from typing import IO, Any, NamedTuple
 from tacomet.errors import InputError, counted, quoted
 from tacomet.files import replacing
 from tacomet.tables import TABLE_SUFFIXES, Column, TableFile, listed, read_table, write_table
+from tacomet.tables.nested import load_json
 from tacomet.trip.as_json import prediction_as_json
 from tacomet.trip.attributes import ATTRIBUTES, attribute_index
 from tacomet.trip.pairs import Example, Prediction, States
 from tacomet.trip.records import index, items, text
 from tacomet.trip.scoring import gold_prediction
 
+_with_numbers_as_text = json.JSONDecoder(parse_int=str, parse_float=str).decode
 _SEEN = "seen_in_training"
 _PREDICTED = ("prediction", "pred", "predicted_label")
 _COLUMNS = (
@@ -116,10 +118,7 @@ def read_predictions(
 
 
 def _parsed(cell: str, name: str) -> Any:
-    try:
-        return json.loads(cell or "null", parse_int=str, parse_float=str)
-    except ValueError, RecursionError:
-        raise InputError(f"{name} is {quoted(cell)}, which is not JSON") from None
+    return load_json(cell or "null", f"{name} is {quoted(cell)}, which", _with_numbers_as_text)
 
 
 def _conflict(value: Any, sentences: int) -> tuple[int, int] | None:

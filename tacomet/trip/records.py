@@ -1,15 +1,17 @@
 """Reading the JSON objects of a file, with every fault tied to its row."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from tacomet.errors import InputError, quoted
-from tacomet.tables import TableFile, checked_cells
+from tacomet.numerals import read_number
+from tacomet.tables import TableFile, checked_cells, limits
 from tacomet.tables.json_lines import json_objects
-from tacomet.tables.reading import gathering_problems, is_json
+from tacomet.tables.reading import gathering_problems
 
-MOST_PAIRS = 100_000
 _LONGEST_NAME = 200
+_number = lru_cache(maxsize=64)(read_number)  # a file repeats a few, many times
 
 Located = tuple[str, Any]  # where in the file, and what is there
 
@@ -17,9 +19,9 @@ Located = tuple[str, Any]  # where in the file, and what is there
 def objects_of(file: TableFile) -> Iterator[Located]:
     if not file.data.strip():
         return
-    if file.sheets or not is_json(file):
+    if file.sheets or not file.is_json:
         raise InputError("this is not JSON: it should hold one object a line")
-    for line, value in json_objects(file.open_text().read()):
+    for line, value in json_objects(file.open_text().read(), limits.TRIP_OBJECT_CHARACTERS):
         yield f"row {line}", value
 
 
@@ -36,19 +38,21 @@ def parse_each[T](
                 parsed.append(parse(place, record))
             except InputError as error:
                 note(f"{place}: {error}")
-            if len(parsed) > MOST_PAIRS:
-                raise InputError(f"there are more pairs than the limit of {MOST_PAIRS:,}")
+            if len(parsed) > limits.TRIP_PAIRS:
+                raise InputError(f"there are more pairs than the limit of {limits.TRIP_PAIRS:,}")
     return parsed
 
 
 def index(value: object, name: str, count: int) -> int:
     """A whole number below `count`. Numbers arrive as text, and pandas writes 1 as 1.0."""
-    text = value.strip().removesuffix(".0") if isinstance(value, str) else ""
-    if not (text.isascii() and text.isdigit() and len(text) < 9 and int(text) < count):
+    number = None
+    if isinstance(value, str):
+        number = _number(value)
+    if number is None or not (number.is_integer() and 0 <= number < count):
         wanted = "0 or 1" if count == 2 else f"a whole number from 0 to {count - 1}"
         found = "missing" if value in (None, "") else quoted(str(value))
         raise InputError(f"{name} is {found}; it must be {wanted}")
-    return int(text)
+    return int(number)
 
 
 def text(value: object, name: str, longest: int | None = _LONGEST_NAME) -> str:

@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 
 from tacomet.errors import InputError
 from tacomet.judgements import JudgedItem, Judgement, Judgements, Row, Scale
-from tacomet.paper import archive
 from tacomet.paper.anonymity import for_release
 from tacomet.paper.bundle import read_bundle, write_bundle
 from tacomet.paper.matching import match
 from tacomet.paper.plain_data import plain
 from tacomet.report.evidence import Evidence, System
 from tacomet.stats.figure import Measure
+from tacomet.tables import limits
 from tests.tacomet.paper.samples import bundled, simulated_evidence
 
 ANSWERS = "studies/1/answers.jsonl"
@@ -170,7 +170,7 @@ REFUSALS = {
     "'mood' is unknown": forged(ANSWERS, b'{"item', b'{"mood": 1, "item'),
     "finite number": forged("systems/1.json", b'"values": []', b'"values": [1e999]'),
     "record.json: 'frozen_on'": forged("studies/1/record.json", b"{}", b'{"plan": {}}'),
-    "study.json: this is not valid": forged("studies/1/study.json", b"{", b"[" * 10**6),
+    "study.json: this is nested too": forged("studies/1/study.json", b"{", b"[" * 10**6),
 }
 
 
@@ -192,7 +192,7 @@ def test_a_damaged_byte_is_refused_or_changes_nothing(read, place, change):
 
 
 def test_a_bomb_is_refused_whether_or_not_it_admits_its_size(read):
-    size = archive.DOCUMENT_BYTES + 1
+    size = limits.BUNDLE_DOCUMENT_BYTES + 1
     bomb = zipped(unzipped() | {"figures.json": b" " * size})
     with pytest.raises(InputError, match=r"figures\.json unpacks to over 32 MB"):
         read(bomb)
@@ -200,9 +200,11 @@ def test_a_bomb_is_refused_whether_or_not_it_admits_its_size(read):
         read(bomb.replace(size.to_bytes(4, "little"), (20).to_bytes(4, "little")))
 
 
-@pytest.mark.parametrize("limit", ["ZIP_BYTES", "UNPACKED_BYTES", "DOCUMENT_BYTES", "FILES"])
+@pytest.mark.parametrize(
+    "limit", ["BUNDLE_BYTES", "UNPACKED_BUNDLE_BYTES", "BUNDLE_DOCUMENT_BYTES", "BUNDLE_FILES"]
+)
 def test_what_could_not_be_read_is_not_written(read, monkeypatch, limit):
-    monkeypatch.setattr(archive, limit, 5)
+    monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(InputError, match="the limit for a bundle"):
         read(BUNDLE)
     with pytest.raises(InputError, match="cannot be bundled"):
