@@ -2,7 +2,6 @@
 
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from tempfile import TemporaryFile
 
 from django.conf import settings
@@ -47,13 +46,8 @@ def broker() -> None:
         redis.ensure_connection(max_retries=0)
 
 
-def files_folder() -> Path:
-    """Where this host keeps files or its copies of them or, before the first, where it will."""
-    folder = store().path_of("")
-    return folder if folder.exists() else folder.parent
-
-
 def storage() -> None:
-    with TemporaryFile(dir=files_folder(), buffering=0) as file:
+    folder = store().path_of("")  # of the files or this host's copies, and made with the first
+    with TemporaryFile(dir=folder if folder.exists() else folder.parent, buffering=0) as file:
         file.write(b".")
     next(store().files(PROBES_KEY), None)
