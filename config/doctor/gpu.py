@@ -3,13 +3,14 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
 from config.doctor.findings import Findings, cause, failure, ok, warning
-from worker.presence import installed_gpus, visible_gpus
+from worker import gpus
 
-_SECONDS_TO_LOAD = 75
+_SECONDS_FOR_THE_DRIVER, _SECONDS_TO_LOAD = 20, 65
 # In a process of its own, and with no tensor, which would take memory from a running job.
 _ASK_TORCH = """
 import json, torch
@@ -21,22 +22,22 @@ _INSTALL = "the build of torch that https://pytorch.org/get-started gives for yo
 
 
 def check() -> Findings:
-    try:
-        installed = installed_gpus()
-    except (OSError, subprocess.SubprocessError) as error:
+    if not shutil.which("nvidia-smi"):
+        yield ok("This host has no NVIDIA driver, so its models run on the CPU.")
+        return
+    ask = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+    driver = subprocess.run(ask, capture_output=True, text=True, timeout=_SECONDS_FOR_THE_DRIVER)
+    if driver.returncode or not (versions := driver.stdout.split()):
         yield failure(
-            f"The NVIDIA driver does not work: {cause(getattr(error, 'output', '') or error)}",
+            f"The NVIDIA driver does not work: {cause(driver.stdout + driver.stderr or 'no GPU')}",
             "Restart the machine if the driver was just updated, or else install it again.",
         )
-        return
-    if not installed:
-        yield ok("This host has no NVIDIA driver, so its models run on the CPU.")
-    elif visible := visible_gpus(installed):
-        yield from _as_torch_sees(len(visible), installed[0].driver)
+    elif visible := gpus.visible():
+        yield from _as_torch_sees(len(visible), versions[0])
     else:
         yield warning(
-            f"CUDA_VISIBLE_DEVICES={os.environ['CUDA_VISIBLE_DEVICES']} hides every GPU.",
-            f"Unset it, or name one of {', '.join(gpu.number for gpu in installed)}.",
+            f"CUDA_VISIBLE_DEVICES={os.environ.get('CUDA_VISIBLE_DEVICES')} hides every GPU.",
+            "Unset it, or name a GPU that `nvidia-smi -L` lists.",
         )
 
 
@@ -47,16 +48,16 @@ def _as_torch_sees(expected: int, driver: str) -> Findings:
         last = done.stderr.strip().rpartition("\n")[2] or f"it ended with {done.returncode}"
         yield failure(f"torch cannot be loaded: {last}", f"Install {_INSTALL}.")
         return
-    version, cuda, kernels, gpus = json.loads(done.stdout.splitlines()[-1])
+    version, cuda, kernels, seen = json.loads(done.stdout.splitlines()[-1])
     if not cuda:
         yield failure(f"torch {version} is built for the CPU only.", f"Install {_INSTALL}.")
-    elif len(gpus) < expected:
+    elif len(seen) < expected:
         yield failure(
-            f"torch {version}, built for CUDA {cuda}, sees {len(gpus)} of the {expected} that "
+            f"torch {version}, built for CUDA {cuda}, sees {len(seen)} of the {expected} that "
             f"driver {driver} has.",
             f"Update the driver, or install {_INSTALL}.",
         )
-    for name, major, minor in gpus:
+    for name, major, minor in seen:
         if any(_runs_on(kernel, major, minor) for kernel in kernels):
             yield ok(f"torch {version} can use {name}, with driver {driver}.")
         else:

@@ -15,7 +15,6 @@ from tacomet.errors import counted
 from worker.models import Job
 from worker.presence import live_workers
 
-_GPU_QUEUE = "gpu"
 _QUICK_QUEUES = (Job.Queue.DEFAULT, Job.Queue.INTERACTIVE)
 _LONG_FOR_A_QUICK_JOB = timedelta(minutes=10)
 
@@ -40,8 +39,11 @@ def check_broker() -> Findings:
 def check_workers() -> Findings:
     probes.connect_to_database()
     for name, workers, waiting, longest_wait in queue_states():
-        start = f"Run `tacomet worker --queue {name}`"
-        start += " on a host with a GPU." if name == _GPU_QUEUE else ", or `tacomet serve`."
+        start = (
+            f"Run `tacomet worker --queue {name}`, or `tacomet serve`."
+            if name in Job.Queue.values
+            else "Run `tacomet worker --queue models` on a host with enough GPUs."
+        )
         if workers and name in _QUICK_QUEUES and longest_wait > _LONG_FOR_A_QUICK_JOB:
             minutes = longest_wait // timedelta(minutes=1)
             yield warning(
@@ -52,7 +54,7 @@ def check_workers() -> Findings:
             yield ok(f"The {name} queue has {counted(workers, 'worker')}.")
         elif waiting:
             yield failure(f"The {name} queue has {counted(waiting, 'job')} and no worker.", start)
-        elif name != _GPU_QUEUE:
+        else:
             yield warning(f"The {name} queue has no worker.", start)
     if others := sorted({worker.host for worker in live_workers()} - {socket.gethostname()}):
         there = f"There are workers on {', '.join(others)}"

@@ -33,7 +33,8 @@ def stored_figures() -> list[GaugeMetricFamily]:
 def _jobs() -> Iterator[GaugeMetricFamily]:
     found = Job.objects.order_by().values_list("queue", "state").annotate(Count("id"))
     counts = {(queue, state): count for queue, state, count in found}
-    rows = [(q, s, counts.get((q, s), 0)) for q in Job.Queue.values for s in Job.State.values]
+    names = sorted({*Job.Queue.values, *(queue for queue, _ in counts)})
+    rows = [(q, state, counts.get((q, state), 0)) for q in names for state in Job.State.values]
     yield gauge("jobs", "Jobs stored.", ["queue", "state"], rows)
     queues = queue_states()
     waits = [(queue.name, queue.longest_wait.total_seconds()) for queue in queues]

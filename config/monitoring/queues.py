@@ -1,4 +1,4 @@
-"""Who serves each queue, and what waits in it."""
+"""Who serves each queue and each GPU lane in use, and what waits in it."""
 
 from datetime import timedelta
 from typing import NamedTuple
@@ -27,7 +27,8 @@ def queue_states() -> list[QueueState]:
     rows = queued.annotate(count=Count("id"), longest=Max(Now() - since))
     waits = {queue: (count, max(longest, timedelta())) for queue, count, longest in rows}
     workers = live_workers()
+    lanes = {*waits, *(name for worker in workers for name in worker.queues)} - {*Job.Queue.values}
     return [
         QueueState(name, sum(name in w.queues for w in workers), *waits.get(name, (0, timedelta())))
-        for name in Job.Queue.values
+        for name in (*Job.Queue.values, *sorted(lanes))
     ]

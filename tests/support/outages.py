@@ -1,9 +1,12 @@
 """Parts that fail: servers on loopback that are gone or silent, and a made-up GPU driver."""
 
+import inspect
 import socket
 from contextlib import contextmanager
 
 from django.db import connections
+
+from worker import gpus
 
 CLOSED = "127.0.0.1:9"
 
@@ -35,12 +38,16 @@ def use_bucket(settings, monkeypatch, address):
     }
 
 
-TWO_GPUS = "0, GPU-aa11, 580.1, Small, 8192 MiB\n1, GPU-ab22, 580.1, Large, 81920 MiB"
+_DRIVER = """case $1 in
+*driver_version*) printf '580.1\\n580.1\\n';;
+*) printf 'GPU-aa11, Small, 8192 MiB\\nGPU-ab22, Large, 81920 MiB\\n';;
+esac"""
 
 
-def install_driver(monkeypatch, folder, says=TWO_GPUS, status=0):
-    """A program in the place of nvidia-smi."""
-    (program := folder / "nvidia-smi").write_text(f"#!/bin/sh\necho '{says}'\nexit {status}\n")
+def install_driver(monkeypatch, folder, script=_DRIVER):
+    """A program in the place of nvidia-smi, by default with two GPUs."""
+    (program := folder / "nvidia-smi").write_text(f"#!/bin/sh\n{script}\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", str(folder), prepend=":")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(gpus, "_installed", inspect.unwrap(gpus._installed))  # past its cache

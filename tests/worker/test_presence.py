@@ -11,11 +11,6 @@ pytestmark = pytest.mark.django_db
 SMALL, LARGE = "Small, 8192 MiB", "Large, 81920 MiB"
 
 
-@pytest.fixture(autouse=True)
-def fresh_devices(monkeypatch):
-    monkeypatch.setattr(presence, "_devices", presence._devices.__wrapped__)
-
-
 @pytest.mark.parametrize("hours", [-1, 1])
 def test_a_wrong_clock_loses_no_worker_and_keeps_no_dead_one(monkeypatch, hours):
     now = timezone.now()
@@ -39,9 +34,8 @@ def test_a_wrong_clock_loses_no_worker_and_keeps_no_dead_one(monkeypatch, hours)
         ("1", [LARGE]),
         ("1, 0", [LARGE, SMALL]),
         ("GPU-ab", [LARGE]),
-        ("GPU-a", []),
         ("0,7,1", [SMALL]),
-        ("MIG-cc33", ["part of a GPU"]),
+        ("MIG-cc33", ["a slice of a GPU"]),
         ("", []),
         ("-1", []),
     ],

@@ -47,7 +47,7 @@ def test_the_real_torch_misses_a_gpu_that_is_not_there(examine, monkeypatch, tmp
 
 
 def test_a_broken_driver_and_hidden_gpus(examine, monkeypatch, tmp_path):
-    install_driver(monkeypatch, tmp_path, "Driver/library version mismatch", status=18)
+    install_driver(monkeypatch, tmp_path, "echo Driver/library version mismatch; exit 18")
     assert examine("gpu").startswith("failure: The NVIDIA driver does not work: Driver/library")
     install_driver(monkeypatch, tmp_path)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2")

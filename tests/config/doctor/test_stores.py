@@ -9,6 +9,7 @@ import environ
 import psutil
 import psycopg
 import pytest
+from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
@@ -22,7 +23,15 @@ once = pytest.mark.any_database
 
 
 def test_a_sound_database(examine):
-    assert {line[:3] for line in examine("database").splitlines()} == {"ok:"}
+    first, *others = examine("database").splitlines()
+    assert first.startswith("ok: ")
+    is_hasty = connection.vendor == "postgresql" and _shown("fsync") == "off"  # as for tests
+    assert any(line.startswith("failure: fsync is off") for line in others) == is_hasty
+
+
+def _shown(setting):
+    with connection.cursor() as cursor:
+        return cursor.execute(f"SHOW {setting}").fetchone()[0]
 
 
 @once
@@ -117,11 +126,12 @@ def test_a_server_that_never_answers_is_given_up(examine, settings, monkeypatch)
 def test_queues_that_nobody_serves(examine, project):
     assert "warning: The default queue has no worker." in examine("workers")
     presence.report(["default"])
-    for queue in ("default", "models"):
+    for queue in ("default", "models", "2-gpus"):
         Job.objects.create(project=project, arguments={}, key=queue, queue=queue)
     said = examine("workers")
     assert "ok: The default queue has 1 worker." in said
     assert "failure: The models queue has 1 job and no worker. Run `tacomet worker" in said
+    assert "2-gpus queue has 1 job and no worker. Run `tacomet worker --queue models` on" in said
     Job.objects.update(created_at=timezone.now() - timedelta(minutes=30, seconds=1))
     assert "warning: A job has waited 30 minutes in the default queue" in examine("workers")
 
