@@ -24,6 +24,9 @@ def under_way(studies: QuerySet[Study]) -> QuerySet[Study]:
         .annotate(
             lacks_answers=Exists(items.lacking()),
             has_work_to_review=Exists(Assignment.objects.filter(waiting, study=OuterRef("pk"))),
+            has_wish_to_withdraw=Exists(
+                Assignment.objects.filter(Assignment.ASKS_TO_WITHDRAW, study=OuterRef("pk"))
+            ),
             has_flagged_bonuses=Exists(flagged),
         )
     )
@@ -46,12 +49,16 @@ def needs(study: Study) -> Iterator[tuple[str, str, str]]:
     if study.on_marketplace:
         if facts["has_work_to_review"]:
             yield "work waits for your review", "Review", f"{page}review/"
+        if facts["has_wish_to_withdraw"]:
+            yield "someone asks to withdraw", "Review", f"{page}review/"
         if facts["has_flagged_bonuses"]:
             yield "bonuses are flagged", "Settle them", f"{page}money/"
         for problem in filter(None, [*study.campaign.problems[:1], study.campaign.shortfall]):
             yield problem.rstrip("."), "Look", f"{page}money/"
         if facts["lacks_answers"] and (warning := cap_warning(study)):
             yield warning, "See the money", f"{page}money/"
+    if study.state == Study.State.OPEN and facts["lacks_answers"] and study.invite_has_expired:
+        yield "its invite link has expired", "Renew it", page
     if study.state == Study.State.OPEN and not facts["lacks_answers"]:
         yield "every item that is being asked has its answers", "Open the study", page
 

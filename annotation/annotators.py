@@ -1,16 +1,22 @@
 """Who an annotator is: a random pseudonym, which one erasable table ties to a platform id."""
 
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from django.core.signing import BadSignature, Signer
-from django.db.models import QuerySet
-from django.utils.crypto import get_random_string
+from django.db.models import Q, QuerySet
+from django.utils.crypto import get_random_string, salted_hmac
 
 from accounts.access import audit, require
 from accounts.models import Role
-from annotation.models import Annotator, Campaign, Person, Study
+from annotation.models import Annotator, Campaign, Erased, Person, Study
 
 _UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+
+
+class Pass(NamedTuple):
+    pseudonym: str
+    invite_key: str  # of the link that it came from
 
 
 def _pseudonym() -> str:
@@ -24,14 +30,15 @@ def signer(study: Study) -> Signer:
 
 def new_pass(study: Study) -> str:
     """Nothing is stored before consent, so link previews and crawlers make no annotators."""
-    return signer(study).sign(_pseudonym())
+    return signer(study).sign("-".join(filter(None, [_pseudonym(), study.invite_key])))
 
 
-def pseudonym_in(study: Study, signed: str) -> str | None:
+def read_pass(study: Study, signed: str) -> Pass | None:
     try:
-        return signer(study).unsign(signed)
+        pseudonym, _, invite_key = signer(study).unsign(signed).partition("-")
     except BadSignature:
         return None
+    return Pass(pseudonym, invite_key)
 
 
 def enrol(study: Study, pseudonym: str) -> None:
@@ -40,12 +47,35 @@ def enrol(study: Study, pseudonym: str) -> None:
     Annotator.objects.create(study=study, pseudonym=pseudonym, completion_code=code)
 
 
+def fingerprint(platform_id: str) -> str:
+    """With the secret key, it can confirm a guess at an id. It cannot give the id back."""
+    return salted_hmac("erased", platform_id.casefold(), algorithm="sha256").hexdigest()
+
+
 def known_pseudonyms(campaign: Campaign, workers: Iterable[str]) -> dict[str, str]:
-    """By platform id. A person has the same pseudonym in all of a project's studies."""
-    people = Person.objects.filter(
-        project=campaign.study.project_id, site=campaign.site, platform_id__in=list(workers)
-    )
-    return dict(people.values_list("platform_id", "pseudonym"))
+    """By platform id. A person has the same pseudonym in all of a project's studies.
+
+    One who was erased keeps it only where they have worked or are kept out. If they consent to
+    another study, they are someone new, who can be paid.
+    """
+    among, workers = {"project": campaign.study.project_id, "site": campaign.site}, set(workers)
+    people = Person.objects.filter(**among, platform_id__in=workers)
+    known = dict(people.values_list("platform_id", "pseudonym"))
+    if others := {fingerprint(worker): worker for worker in workers - known.keys()}:
+        near = Q(study=campaign.study) | Q(study__in=campaign.apart_from.values("pk"))
+        met = Annotator.objects.filter(near).values("pseudonym")
+        erased = Erased.objects.filter(**among, fingerprint__in=others, pseudonym__in=met)
+        known |= {others[each.fingerprint]: each.pseudonym for each in erased}
+    return known
+
+
+def pseudonyms_named(project_id: int, platform_id: str) -> list[str]:
+    """Of whoever has that id on any site, or had it until it was erased."""
+    if not platform_id.isprintable():
+        return []
+    people = Person.objects.filter(project=project_id, platform_id__iexact=platform_id)
+    erased = Erased.objects.filter(project=project_id, fingerprint=fingerprint(platform_id))
+    return [each.pseudonym for rows in (people, erased) for each in rows]
 
 
 def platform_ids(annotators: Iterable[Annotator]) -> dict[str, str]:

@@ -19,6 +19,7 @@ from annotation.models import Annotator, Answer, Assignment, Campaign, Item, Stu
 from worker.bulk import in_parts
 
 State = Answer.State
+BY_THEMSELVES = "by themselves"
 _MOVABLE = (State.COUNTED, State.UNCONFIRMED, State.SURPLUS, State.EXCLUDED)
 
 
@@ -70,11 +71,22 @@ class Tally:
 
     def recount(self, annotator: Annotator, assignment: Assignment | None = None) -> None:
         """After a change to the annotator, or to that one of their assignments."""
+        if assignment and assignment.withdrawn and assignment.state in Assignment.CONFIRMED:
+            if annotator.stage != Annotator.Stage.WITHDRAWN:
+                self.withdraw(annotator, BY_THEMSELVES)
+            return
         self._write()
         rows = assignment.answers if assignment else annotator.answers.select_related("assignment")
         answers = list(rows.filter(state__in=_MOVABLE).order_by("id"))
         self._load("id", [answer.item_id for answer in answers])
         self._settle(annotator, answers)
+
+    def withdraw(self, annotator: Annotator, how: str) -> None:
+        """For good. Their checks stay, as those bear on pay and are never published."""
+        annotator.stage = Annotator.Stage.WITHDRAWN
+        annotator.save(update_fields=["stage"])
+        self._study.events.create(kind="withdrew", subject=annotator.pseudonym, text=how)
+        self.recount(annotator)
 
     def use_what_is_paid_for(self) -> None:
         """An answer that came too late counts after all, if its item has room again."""
@@ -192,7 +204,7 @@ class Tally:
 
 def _deserved(annotator: Annotator, answer: Answer) -> str:
     task = answer.assignment
-    if annotator.stage == Annotator.Stage.WITHDRAWN:
+    if annotator.stage == Annotator.Stage.WITHDRAWN or (task and task.withdrawn):
         return State.WITHDRAWN
     if task is None and answer.state == State.SURPLUS:
         return State.SURPLUS  # it came too late, whoever gave it

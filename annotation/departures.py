@@ -11,7 +11,7 @@ from annotation.models import Assignment, Study
 from tacomet.errors import counted
 from tacomet.paper.record import Departure
 
-_BY_THE_RULE = "by the plan's rule"
+BY_THE_RULE = "by the plan's rule"
 _KINDS = ("amendment", "closed", "excluded", "included", "item withdrawn", "item kept", "reject")
 # What is counted, and the sentence.
 _DECISIONS = {
@@ -65,7 +65,7 @@ class Log:
                     short = counted(self._items_short, "item")
                     return f"We closed the study, which leaves {short} short of answers."
             case "excluded" if subject not in self.excluded_by:
-                is_planned = text.startswith(_BY_THE_RULE)
+                is_planned = text.startswith(BY_THE_RULE)
                 self.excluded_by[subject] = "rule" if is_planned else "researcher"
                 return None if is_planned else "excluded"
             case "included":

@@ -8,10 +8,12 @@ from django.db.models import Case, Q, QuerySet, Value, When
 from accounts.access import audit, require
 from accounts.models import Role
 from annotation import checks
+from annotation.annotators import pseudonyms_named
 from annotation.campaigns.books import campaign_of, wake
 from annotation.counting import Tally
+from annotation.departures import BY_THE_RULE
 from annotation.locking import locked
-from annotation.models import Annotator, Assignment, Bonus, Campaign, Item, Person, Posting, Study
+from annotation.models import Annotator, Item, Posting, Study
 from annotation.questions import task_of
 from tacomet.errors import InputError, quoted
 from tacomet.stats.flags import Work, grounds_to_exclude
@@ -29,10 +31,8 @@ def _recounting(study: Study) -> Iterator[Tally]:
 
 def annotator_named(study: Study, pseudonym: str) -> Annotator:
     """By pseudonym or, for someone who has written in, by platform id."""
-    person = Person.objects.filter(project=study.project_id, platform_id__iexact=pseudonym)
-    named = study.annotators.filter(
-        Q(pseudonym__iexact=pseudonym) | Q(pseudonym__in=person.values("pseudonym"))
-    )
+    theirs = pseudonyms_named(study.project_id, pseudonym)
+    named = study.annotators.filter(Q(pseudonym__iexact=pseudonym) | Q(pseudonym__in=theirs))
     if pseudonym.isprintable() and (found := named.first()):
         return found
     raise InputError(f"{study.name} has no annotator {quoted(pseudonym)}.")
@@ -60,7 +60,7 @@ def exclude_by_rule(tally: Tally, annotator: Annotator, work: Work) -> None:
     applies = checks.planned(annotator.study)["exclude"] and not annotator.reviewed
     flags = grounds_to_exclude(task_of(annotator.study).questions, work)
     if applies and flags and not annotator.excluded:
-        reason = f"by the plan's rule: {'; '.join(flag.evidence for flag in flags)}"
+        reason = f"{BY_THE_RULE}: {'; '.join(flag.evidence for flag in flags)}"
         _set_excluded(tally, annotator, True, reason)
 
 
@@ -72,20 +72,12 @@ def _set_excluded(tally: Tally, annotator: Annotator, excluded: bool, reason: st
     tally.recount(annotator)
 
 
-def withdraw_answers(tally: Tally, annotator: Annotator, how: str) -> None:
-    """For good. Their checks stay, as those bear on pay and are never published."""
-    annotator.stage = Annotator.Stage.WITHDRAWN
-    annotator.save(update_fields=["stage"])
-    annotator.study.events.create(kind="withdrew", subject=annotator.pseudonym, text=how)
-    tally.recount(annotator)
-
-
 def withdraw_annotator(study: Study, annotator: Annotator) -> None:
     """For someone who asks the researcher, having no page of ours to do it on."""
     if not study.simulated:
         require(Role.OWNER, study.project, "withdraw someone's answers for good")
     with _recounting(study) as tally:
-        withdraw_answers(tally, annotator, "through the researcher")
+        tally.withdraw(annotator, "through the researcher")
         audit("annotator.withdrawn", study, annotator.pseudonym)
 
 
@@ -123,24 +115,3 @@ def keep_item(study: Study, number: int) -> None:
         audit("item.kept", study, f"Item {number}.")
     for later in _where_reused(study, number).filter(role=Item.Role.WITHDRAWN):
         keep_item(later.study, later.number)
-
-
-def erase_identity(study: Study, annotator: Annotator) -> None:
-    """Forget who a pseudonym is, in every study. Answers and the ledger keep the pseudonym."""
-    require(Role.OWNER, study.project, "erase who someone is")
-    tasks = Assignment.objects.filter(annotator__pseudonym=annotator.pseudonym)
-    waiting = Q(state__in=[*Assignment.LIVE, Assignment.State.SUBMITTED]) | ~Q(decision="")
-    unpaid = waiting & ~Q(study__channel="file") | Q(bonuses__state__in=Bonus.PENDING)
-    with locked(study):
-        if tasks.filter(unpaid).exists():
-            raise InputError(f"{annotator} may still be owed money. Settle that first.")
-        theirs = Campaign.objects.filter(study__annotators__pseudonym=annotator.pseudonym)
-        for campaign in theirs.exclude(study__state=Study.State.CLOSED):
-            if annotator.pseudonym not in campaign.barred:
-                raise InputError(
-                    f"Unknown to us, {annotator} could answer the same items of {campaign.study} "
-                    "again. Close that study first, or withdraw or exclude them from it."
-                )
-        Person.objects.filter(pseudonym=annotator.pseudonym).delete()
-        study.events.create(kind="erased", subject=annotator.pseudonym, text="their platform id")
-        audit("annotator.erased", study, annotator.pseudonym)

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from accounts.forms import is_id
 from annotation import checks, notes
 from annotation.models import Annotator, Item
 from annotation.pool import Shown
 from annotation.presenting import is_swapped
 from annotation.questions import task_of
-from annotation.seats import Seat, record_check, shown_item
+from annotation.seats import ASKED_TO_WITHDRAW, Seat, record_check, shown_item
 from annotation.tasks import UnusableReply, read_reply
 from tacomet.gold import passes
 
 Page = tuple[str, dict[str, Any]]  # a template's name and what it shows
 Stage = Annotator.Stage
+_GONE = (Stage.WITHDRAWN, ASKED_TO_WITHDRAW)
 
 
 def ending(reason: str, seat: Seat | None = None) -> Page:
@@ -25,9 +25,11 @@ def ending(reason: str, seat: Seat | None = None) -> Page:
 def advance(seat: Seat, form: Mapping[str, str]) -> Page:
     """Safe to repeat: what was saved before is not saved again."""
     step = form.get("step")
-    if step == "withdraw" and seat.stage != Stage.WITHDRAWN:
+    if seat.stage == Stage.REVOKED:
+        return ending(Stage.REVOKED)
+    if step == "withdraw" and seat.stage not in _GONE:
         seat.withdraw()
-    if seat.stage in Annotator.FINISHED:
+    if seat.stage in (*_GONE, Stage.UNQUALIFIED):
         return ending(seat.stage, seat)
     if step == "start":
         seat.move(
@@ -43,13 +45,12 @@ def advance(seat: Seat, form: Mapping[str, str]) -> Page:
     page[1]["commented"] = step == "comment"
     if item := page[1].get("item"):
         page[1]["swapped"] = is_swapped(seat.study, seat.pseudonym, item.number)
+        page[1]["label"] = seat.label(item.number)
     return page
 
 
-def _answered_number(form: Mapping[str, str]) -> int | None:
-    item = form.get("item", "")
-    is_answer = form.get("step") in ("answer", "report") and is_id(item)
-    return int(item) if is_answer else None
+def _answered_label(form: Mapping[str, str]) -> str:
+    return form.get("item", "") if form.get("step") in ("answer", "report") else ""
 
 
 def _again(item: Shown, form: Mapping[str, str], error: UnusableReply) -> dict[str, Any]:
@@ -57,7 +58,7 @@ def _again(item: Shown, form: Mapping[str, str], error: UnusableReply) -> dict[s
 
 
 def _work(seat: Seat, form: Mapping[str, str]) -> Page:
-    if (number := _answered_number(form)) and (item := seat.unanswered(number)):
+    if (label := _answered_label(form)) and (item := seat.unanswered(label)):
         if form["step"] == "answer":
             try:
                 seat.record(item, read_reply(task_of(seat.study), form))
@@ -85,7 +86,7 @@ def _qualify(seat: Seat, form: Mapping[str, str]) -> Page | None:
         return ending(Stage.UNQUALIFIED, seat)
     item = shown_item(study, numbers[len(marks)])
     facts = {"item": item, "practice": {"number": len(marks) + 1, "count": len(numbers)}}
-    if _answered_number(form) != item.number:
+    if _answered_label(form) != seat.label(item.number):
         return "item", facts
     try:
         reply = read_reply(task_of(study), form)

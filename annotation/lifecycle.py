@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from accounts.access import audit
-from annotation import carrying, checks
+from annotation import carrying, checks, links
 from annotation.building import new_invite_token
 from annotation.campaigns import places
 from annotation.campaigns.books import campaign_of, check_may_pay, open_books
@@ -53,7 +53,8 @@ def open_on(study: Study, channel: str, chosen: Sequence[Check], terms: Terms) -
         if study.channel:
             study.invite_token = new_invite_token()  # servers remember a token's plan
         study.state, study.channel, study.launched_at = State.OPEN, channel, timezone.now()
-        study.archived = False
+        study.archived, study.invite_key = False, ""
+        study.invite_expires_at = links.days_from_now() if channel == "link" else None
         checks.install(study, chosen, terms)
         study.save()
         audit("study.launched", study, f"On {channel}.")
@@ -81,7 +82,8 @@ ACTIONS = {"pause": pause, "resume": resume, "close": close}
 def _move(study: Study, target: State, done: str, *allowed: State) -> None:
     with locked(study) as state:
         if state in allowed:
-            Study.objects.filter(pk=study.pk).update(state=target)
+            until = timezone.now() + links.KEPT_AFTER_CLOSING if target == State.CLOSED else None
+            Study.objects.filter(pk=study.pk).update(state=target, addresses_expire_at=until)
             study.events.create(kind=done, text="by the researcher")
             audit(f"study.{done}", study)
         elif state != target:

@@ -104,7 +104,8 @@ def _record(study: Study, earlier: dict[str, Record]) -> Record:
 
 
 def _fate(stage: str, excluded_by: str | None) -> str:
-    return stage if stage in Annotator.FINISHED else excluded_by or stage
+    left_early = stage in (Annotator.Stage.UNQUALIFIED, Annotator.Stage.WITHDRAWN)
+    return stage if left_early else excluded_by or stage
 
 
 def _wording(study: Study, campaign: Campaign | None) -> Wording:

@@ -20,6 +20,10 @@ from tacomet.money import as_decimal
 from tacomet.stats.flags import Flag
 
 State = Assignment.State
+_ASKS_TO_WITHDRAW = (
+    "They asked to withdraw, on a task that the marketplace has not confirmed as theirs. "
+    "Unless you doubt that it was them, withdraw their other answers."
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,12 @@ class Case:
     annotator: Annotator
     flags: list[Flag]
     tasks: list[Assignment]  # those that wait for a decision
+    asks_to_withdraw: bool
 
     @property
     def notes(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(trouble_with, self.tasks))))
+        troubles = dict.fromkeys(filter(None, map(trouble_with, self.tasks)))
+        return [*troubles, *[_ASKS_TO_WITHDRAW] * self.asks_to_withdraw]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -74,10 +80,13 @@ def cases(study: Study, every_flag: Iterable[Any] | None = None) -> list[Case]:
         flags[pk].append(Flag(*flag))
     for task in undecided(study):
         tasks[task.annotator_id].append(task)
+    asking = set(
+        study.assignments.filter(Assignment.ASKS_TO_WITHDRAW).values_list("annotator", flat=True)
+    )
     found = [
-        Case(annotator, flags[annotator.pk], tasks[annotator.pk])
-        for annotator in study.annotators.all()
-        if flags[annotator.pk] or tasks[annotator.pk] or annotator.excluded
+        Case(each, flags[each.pk], tasks[each.pk], each.pk in asking)
+        for each in study.annotators.all()
+        if flags[each.pk] or tasks[each.pk] or each.excluded or each.pk in asking
     ]
     return sorted(found, key=lambda case: not any(t.state == State.SUBMITTED for t in case.tasks))
 

@@ -4,19 +4,21 @@ import json
 from abc import ABC, abstractmethod
 from functools import cached_property
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from annotation import checks, evidence
 from annotation.campaigns.books import Books
 from annotation.campaigns.submissions import new_answer
-from annotation.counting import Tally
-from annotation.exclusions import exclude_by_rule, withdraw_answers
+from annotation.counting import BY_THEMSELVES, Tally
+from annotation.exclusions import exclude_by_rule
 from annotation.models import Annotator, Answer, Assignment, Study
 from annotation.pool import Participant, Pool, Shown
 from annotation.tasks import Reply
 
 Stage = Annotator.Stage
+ASKED_TO_WITHDRAW = "asked_to_withdraw"
 
 
 def shown_item(study: Study, number: int) -> Shown:
@@ -43,6 +45,11 @@ class Seat(ABC):
     pseudonym: str
     completion_code = ""
 
+    def label(self, number: int) -> str:
+        """What a form calls an item. Its number would tell a check from the rest."""
+        digest = salted_hmac("item", f"{self.pseudonym} {number}", algorithm="sha256").digest()
+        return str(int.from_bytes(digest[:6]))
+
     @property
     @abstractmethod
     def annotator(self) -> Annotator: ...
@@ -59,8 +66,8 @@ class Seat(ABC):
         """Answered, and of how many. Checks are in both, or the bar would give them away."""
 
     @abstractmethod
-    def unanswered(self, number: int) -> Shown | None:
-        """That item, if it was shown and still awaits its answer."""
+    def unanswered(self, label: str) -> Shown | None:
+        """The item of that label, if it was shown and still awaits its answer."""
 
     @abstractmethod
     def record(self, item: Shown, reply: Reply | None) -> None:
@@ -102,10 +109,12 @@ class LinkSeat(Seat):
         who = self._who
         return checks.due_check(self.study, self.pseudonym, who.answered, who.checks_answered)
 
-    def unanswered(self, number: int) -> Shown | None:
-        if number > self.study.item_count and number == self._due_check():
-            return shown_item(self.study, number)
-        return self._who.unanswered.get(number)
+    def unanswered(self, label: str) -> Shown | None:
+        for number, item in self._who.unanswered.items():
+            if self.label(number) == label:
+                return item
+        check = self._due_check()
+        return shown_item(self.study, check) if check and self.label(check) == label else None
 
     def record(self, item: Shown, reply: Reply | None) -> None:
         if item.number <= self.study.item_count:
@@ -132,7 +141,7 @@ class LinkSeat(Seat):
         self._pool.let_go(self._who)
         self._who.stage = Stage.WITHDRAWN
         tally = Tally(self.study, None)
-        withdraw_answers(tally, self.annotator, "by themselves")
+        tally.withdraw(self.annotator, BY_THEMSELVES)
         tally.flush()
 
 
@@ -151,8 +160,11 @@ class PaidSeat(Seat):
     @property
     def stage(self) -> str:
         stage = self.annotator.stage
-        is_over = self.assignment.state in Assignment.CONFIRMED or not self.assignment.items
-        return Stage.WORKING if is_over and stage != Stage.WITHDRAWN else stage
+        if stage in (Stage.WITHDRAWN, Stage.REVOKED):
+            return stage
+        if self.assignment.withdrawn:
+            return ASKED_TO_WITHDRAW
+        return Stage.WORKING if self.is_received or not self.assignment.items else stage
 
     def move(self, stage: Stage) -> None:
         if stage != Stage.STOPPED:  # a paid task is stopped by returning it
@@ -169,8 +181,9 @@ class PaidSeat(Seat):
         is_over = task.answered >= len(task.items) or task.state in Assignment.CONFIRMED
         return None if is_over else task.items[task.answered]
 
-    def unanswered(self, number: int) -> Shown | None:
-        return shown_item(self.study, number) if number == self._next_number() else None
+    def unanswered(self, label: str) -> Shown | None:
+        number = self._next_number()
+        return shown_item(self.study, number) if number and self.label(number) == label else None
 
     def record(self, item: Shown, reply: Reply | None) -> None:
         task, tally = self.assignment, self._books.tally
@@ -193,9 +206,23 @@ class PaidSeat(Seat):
         return self.assignment.state in Assignment.CONFIRMED
 
     def withdraw(self) -> None:
-        """Finished work is still paid."""
-        withdraw_answers(self._books.tally, self.annotator, "by themselves")
-        if not self.assignment.complete:
+        """Finished work is still paid.
+
+        Anyone who knows a platform id can open a task under it. So until the marketplace says that
+        this task is theirs, it speaks for none of their others.
+        """
+        task, tally = self.assignment, self._books.tally
+        worth = Q(state__in=Assignment.LIVE + Assignment.CONFIRMED) | Q(complete=True)
+        if self.is_received or not self.annotator.assignments.filter(worth).exclude(pk=task.pk):
+            tally.withdraw(self.annotator, BY_THEMSELVES)
+        else:
+            task.withdrawn = True
+            task.save(update_fields=["withdrawn"])
+            self.study.events.create(
+                kind="asked to withdraw", subject=self.pseudonym, text=str(task)
+            )
+            tally.recount(self.annotator, task)
+        if not task.complete:
             self._let_go()
         self._books.wake()
 

@@ -58,7 +58,9 @@ def status_of(study: Study) -> Status:
 
 
 def describe(study: Study) -> dict[str, Any]:
-    about = {"name": study.name, "task": study.task, "state": study.state, "url": study.invite_url}
+    about: dict[str, Any] = {"name": study.name, "task": study.task, "state": study.state}
+    about["url"] = study.invite_url
+    about["url_expires_at"] = study.invite_expires_at and study.invite_expires_at.isoformat()
     campaign = campaign_of(study)
     channel = describe_campaign(campaign) if campaign else {"channel": study.channel or None}
     return about | asdict(status_of(study)) | {"simulated": study.simulated} | channel

@@ -15,6 +15,7 @@ _of_a_study = [
     path("money/download.<slug:suffix>", money.ledger_download),
     path("money/<slug:action>/", money.money_action, name="money-action"),
     path("review/", review.review_page, name="review"),
+    path("review/erase/", review.erase_by_id, name="erase"),
     path("review/items/<int:number>/", review.item_action, name="item-action"),
     path("annotators/<slug:pseudonym>/", review.annotator_page, name="annotator"),
     path(

@@ -1,4 +1,4 @@
-from annotation.models.answers import Annotator, Answer, Assignment, Lease, Note, Person
+from annotation.models.answers import Annotator, Answer, Assignment, Erased, Lease, Note, Person
 from annotation.models.campaigns import Campaign, Posting
 from annotation.models.ledger import Bonus, LedgerEntry
 from annotation.models.studies import Event, Item, ItemSource, Study
@@ -10,6 +10,7 @@ __all__ = [
     "Assignment",
     "Bonus",
     "Campaign",
+    "Erased",
     "Event",
     "Item",
     "ItemSource",

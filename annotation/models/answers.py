@@ -27,6 +27,18 @@ class Person(models.Model):
         return self.pseudonym
 
 
+class Erased(models.Model):
+    """What stands in for an erased Person, so that a sync or an import does not make one anew."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    site = models.CharField(max_length=40)
+    fingerprint = models.CharField(max_length=64, db_index=True)  # a keyed hash of the platform id
+    pseudonym = models.CharField(max_length=40, unique=True)
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
 class Annotator(models.Model):
     """Someone who has consented. Nothing here says who they are."""
 
@@ -37,8 +49,9 @@ class Annotator(models.Model):
         WORKING = "working"
         STOPPED = "stopped"
         WITHDRAWN = "withdrawn"
+        REVOKED = "revoked"  # their address opens nothing, and their answers stand
 
-    FINISHED = (Stage.UNQUALIFIED, Stage.WITHDRAWN)
+    FINISHED = (Stage.UNQUALIFIED, Stage.WITHDRAWN, Stage.REVOKED)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="annotators", db_index=False)
     pseudonym = models.CharField(max_length=40)
@@ -100,6 +113,7 @@ class Assignment(models.Model):
     CONFIRMED = (State.SUBMITTED, State.APPROVED, State.REJECTED)
     # We have every answer, and the marketplace has not said that the task was handed in.
     UNCONFIRMED = Q(state__in=[State.SAVED, State.LAPSED, State.RETURNED], complete=True)
+    ASKS_TO_WITHDRAW = Q(withdrawn=True) & ~Q(annotator__stage=Annotator.Stage.WITHDRAWN)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="assignments", db_index=False)
     posting = models.ForeignKey(Posting, models.CASCADE, related_name="assignments", db_index=False)
@@ -111,6 +125,8 @@ class Assignment(models.Model):
     complete = models.BooleanField(default=False)  # by our own records, whatever code they gave
     state = models.CharField(max_length=20, choices=State)
     extra = models.BooleanField(default=False)  # approved after its place went to someone else
+    # Asked for on its page, before the marketplace had said whose task this is.
+    withdrawn = models.BooleanField(default=False, db_default=False)
     shown_at = models.DateTimeField()  # of the item on screen
     expires_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)  # as the marketplace measured it

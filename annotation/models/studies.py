@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
+from django.utils import timezone
 
 from accounts.models import Stored
 from tacomet.languages import LANGUAGES
@@ -29,6 +30,9 @@ class Study(Stored):
     state = models.CharField(max_length=20, choices=State, default=State.DRAFT)
     channel = models.CharField(max_length=20, blank=True)
     invite_token = models.CharField(max_length=40, unique=True)
+    invite_key = models.CharField(max_length=40, default="", db_default="")  # once replaced
+    invite_expires_at = models.DateTimeField(null=True)
+    addresses_expire_at = models.DateTimeField(null=True)  # annotators' own; set on closing
     launched_at = models.DateTimeField(null=True)
     rehearsal_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="rehearsals")
     reuses = models.ForeignKey("self", models.RESTRICT, null=True, related_name="reused_by")
@@ -64,7 +68,12 @@ class Study(Stored):
 
     @property
     def invite_url(self) -> str | None:
-        return settings.PUBLIC_URL + self.invite_path if self.channel == "link" else None
+        query = f"?key={self.invite_key}" if self.invite_key else ""
+        return settings.PUBLIC_URL + self.invite_path + query if self.channel == "link" else None
+
+    @property
+    def invite_has_expired(self) -> bool:
+        return self.invite_expires_at is not None and self.invite_expires_at <= timezone.now()
 
 
 class ItemQuerySet(models.QuerySet["Item"]):

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from accounts.pages import act, listed, one_in_project, page_of, table_download
-from annotation import lifecycle
+from annotation import lifecycle, links
 from annotation.alerts import cap_warning
 from annotation.campaigns.books import campaign_of
 from annotation.campaigns.selectors import describe_campaign, needs_attention
@@ -69,6 +69,9 @@ def change_study(request: HttpRequest, pk: int, action: str) -> HttpResponse:
         return act(request, study, lambda: send(request_rehearsal(study)))
     if action == "launch":
         return act(request, study, lambda: lifecycle.launch(study))
+    if action in ("renew-link", "replace-link"):
+        replace = action == "replace-link"
+        return act(request, study, lambda: links.renew_invite(study, replace=replace))
     if action not in lifecycle.ACTIONS:
         raise Http404
     return act(request, study, lambda: lifecycle.ACTIONS[action](study))

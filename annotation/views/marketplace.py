@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts import rates
+from annotation import links
 from annotation.annotators import signer
 from annotation.campaigns.admission import admit, assignment_of, take_over
 from annotation.campaigns.books import open_books, wake
@@ -54,6 +55,8 @@ def _respond(
         rates.NEWCOMERS.count(study.pk, rates.network_of(request))
     page: Page
     with open_books(study) as books:
+        if books.state == Study.State.CLOSED and links.addresses_have_expired(study):
+            return show(request, study, "", ending("expired"))
         found = assignment_of(books.campaign, arrival)
         if arrives:
             take_over(books, arrival, found)

@@ -28,7 +28,8 @@ from tacomet.questions import LONGEST_TEXT
 View = Callable[..., HttpResponse]
 
 _LARGEST_FORM_BYTES = 100_000  # five free texts, at up to twelve bytes a character
-_USUAL = {"item", "progress", "swapped"}
+_USUAL = {"item", "progress", "swapped", "label"}
+_STATUSES = {"expired": 410, "revoked": 410}
 _TEXT = "text "  # before the name of an item's text, which its study chose
 _FRAMED = {rule: own for rule, own in settings.SECURE_CSP.items() if rule != "frame-ancestors"}
 
@@ -75,12 +76,13 @@ def show(request: HttpRequest, study: Study, address: str, page: Page) -> HttpRe
     elif "practice" in context:
         values["tally"] = says["practice"].format(**context["practice"])
     if item := context.get("item"):
-        values["number"] = str(item.number)
+        values["item_label"] = context["label"]
         texts = item_texts(task_of(study), item.content)
         values |= {_TEXT + key: text for key, text in texts.items()}
     render = partial(_rendered, request, study, page)
     if not _is_usual(page):
-        return HttpResponse(render(values), status=422 if "problems" in context else 200)
+        status = 422 if "problems" in context else _STATUSES.get(context.get("reason", ""), 200)
+        return HttpResponse(render(values), status=status)
     # Rendering would take half of the time that an answer takes.
     stencils = vars(study).setdefault("_stencils", {})
     if (swapped := context["swapped"]) not in stencils:

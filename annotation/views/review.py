@@ -6,16 +6,16 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.pages import act, one_in_project, page_of
-from annotation import evidence, exclusions, review
+from annotation import erasure, evidence, exclusions, links, review
 from annotation.campaigns import bonuses, decisions
 from annotation.campaigns.books import campaign_of
 from annotation.models import Answer, Assignment, Note, Study
-from tacomet.errors import counted
+from tacomet.errors import InputError, counted
 from tacomet.money import cents
 from tacomet.terms import typed_amount
 from worker.snapshots import latest
@@ -86,7 +86,8 @@ def annotator_action(request: HttpRequest, pk: int, pseudonym: str, action: str)
         "exclude": lambda: exclusions.exclude(study, annotator, form.get("reason", "")),
         "include": lambda: exclusions.include(study, annotator),
         "withdraw": lambda: exclusions.withdraw_annotator(study, annotator),
-        "erase": lambda: exclusions.erase_identity(study, annotator),
+        "revoke": lambda: links.revoke_address(study, annotator),
+        "erase": lambda: _erase(request, study, annotator.pseudonym),
     }
     if action not in actions:
         raise Http404
@@ -96,6 +97,21 @@ def annotator_action(request: HttpRequest, pk: int, pseudonym: str, action: str)
         else reverse("annotator", args=[pk, pseudonym])
     )
     return act(request, back, actions[action])
+
+
+@require_POST
+def erase_by_id(request: HttpRequest, pk: int) -> HttpResponse:
+    """Not through `act`, which would keep a refused id in the session."""
+    study = one_in_project(Study, pk)
+    try:
+        _erase(request, study, request.POST.get("annotator", "").strip())
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("review", pk)
+
+
+def _erase(request: HttpRequest, study: Study, name: str) -> None:
+    messages.success(request, f"Nothing here says who {erasure.erase(study, name)} is any more.")
 
 
 @require_POST

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from accounts.access import current_project
 from accounts.pages import file_download, one_in_project
-from annotation import declarations, exclusions, lifecycle, review
+from annotation import declarations, erasure, exclusions, lifecycle, links, review
 from annotation.building import create_study
 from annotation.campaigns import files
 from annotation.models import Study
@@ -69,6 +69,11 @@ class Exclusion(Who):
     reason: str = Field(max_length=1000)
 
 
+class Renewal(Body):
+    days: int = Field(links.USUAL_DAYS, description="From now.")
+    replace: bool = Field(False, description="End the link that is out, and make another.")
+
+
 class TaskFile(Body):
     template: File | None = Field(None, description="The empty file from Yahoo's site.")
     reissue: bool = Field(False, description="Earlier files are off the site.")
@@ -104,6 +109,13 @@ def make_table_study(request: HttpRequest, body: TableStudy) -> Facts:
 def move_study(request: HttpRequest, pk: int, action: Literal["pause", "resume", "close"]) -> Facts:
     """Closing is for good. A marketplace hears of it at the next sync, within seconds."""
     lifecycle.ACTIONS[action](study := one_in_project(Study, pk))
+    return facts_of(study)
+
+
+@api.post("/studies/{int:pk}/link", response=StudyFacts)
+def renew_link(request: HttpRequest, pk: int, body: Renewal) -> Facts:
+    """Set when the invite link expires. Those who have joined keep their places."""
+    links.renew_invite(study := one_in_project(Study, pk), body.days, replace=body.replace)
     return facts_of(study)
 
 
@@ -143,14 +155,19 @@ def exclude(request: HttpRequest, pk: int, body: Exclusion) -> Facts:
 
 @api.post("/studies/{int:pk}/annotators/{action}", response=StudyFacts)
 def act_on_annotator(
-    request: HttpRequest, pk: int, action: Literal["include", "withdraw", "erase"], body: Who
+    request: HttpRequest,
+    pk: int,
+    action: Literal["include", "withdraw", "revoke", "erase"],
+    body: Who,
 ) -> Facts:
-    """Undo an exclusion, withdraw their answers for good, or erase their platform id."""
+    """Undo an exclusion or, for good, withdraw answers, revoke an address or erase someone."""
     study = one_in_project(Study, pk)
+    if action == "erase":
+        return facts_of(study) | {"erased": erasure.erase(study, body.annotator)}
     act = {
         "include": exclusions.include,
         "withdraw": exclusions.withdraw_annotator,
-        "erase": exclusions.erase_identity,
+        "revoke": links.revoke_address,
     }[action]
     act(study, exclusions.annotator_named(study, body.annotator))
     return facts_of(study)

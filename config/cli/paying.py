@@ -7,7 +7,7 @@ import click
 
 from accounts.models import Project
 from accounts.stored import find
-from annotation import exclusions, review
+from annotation import erasure, exclusions, links, review
 from annotation.campaigns import amending, bonuses, decisions, wages
 from annotation.campaigns.books import paying_campaign
 from annotation.campaigns.requests import request_sync
@@ -140,10 +140,20 @@ def include(project: Project, name: str, annotator: str) -> Said:
 @click.argument("annotator")
 @in_store
 def erase(project: Project, name: str, annotator: str) -> Said:
-    """Delete an annotator's platform id, for good. Answers and payments keep the pseudonym."""
+    """Delete an annotator's personal data, for good. Answers and payments keep the pseudonym."""
+    who = erasure.erase(find(Study, project, name), annotator)
+    return Said({"erased": who}, f"Nothing here says who {who} is any more.")
+
+
+@commands.command()
+@_name
+@click.argument("annotator")
+@in_store
+def revoke(project: Project, name: str, annotator: str) -> Said:
+    """End an annotator's own address, for good. Their answers and pay are unchanged."""
     study = find(Study, project, name)
-    exclusions.erase_identity(study, who := exclusions.annotator_named(study, annotator))
-    return Said({"erased": who.pseudonym}, f"Nothing here says who {who} is any more.")
+    links.revoke_address(study, exclusions.annotator_named(study, annotator))
+    return status(study)
 
 
 @commands.command()

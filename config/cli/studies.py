@@ -6,7 +6,7 @@ import click
 
 from accounts.models import Project
 from accounts.stored import find
-from annotation import lifecycle
+from annotation import lifecycle, links
 from annotation.building import create_study
 from annotation.models import Study
 from annotation.rehearsal import request_rehearsal
@@ -98,6 +98,17 @@ def _task_file(task: str) -> TableFile:
 def status_(project: Project, name: str) -> Said:
     """Show how far a study is, and what it has cost."""
     return status(find(Study, project, name))
+
+
+@study.command()
+@click.argument("name")
+@click.option("--days", default=links.USUAL_DAYS, help="From now.")
+@click.option("--replace", is_flag=True, help="End the link that is out, and make another.")
+@in_store
+def link(project: Project, name: str, days: int, replace: bool) -> Said:
+    """Renew the invite link. Those who have joined keep their places."""
+    links.renew_invite(found := find(Study, project, name), days, replace=replace)
+    return status(found)
 
 
 def _add_action(verb: str, action: Callable[[Study], None], help_text: str) -> None:

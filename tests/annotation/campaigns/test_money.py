@@ -10,6 +10,7 @@ from annotation import exclusions, lifecycle
 from annotation.campaigns import amending, bonuses, launching, reconciling, wages
 from annotation.campaigns.selectors import ledger_table
 from annotation.campaigns.syncing import sync
+from annotation.erasure import erase
 from annotation.models import Bonus, Campaign, Person
 from annotation.selectors import answers_table, describe, status_of
 from tacomet.errors import InputError, TacometError
@@ -266,7 +267,7 @@ def test_exports_name_nobody_and_an_id_can_be_erased_once_paid(venue):
     venue.sync()
     annotator = task.row.annotator
     with pytest.raises(InputError, match="owed money"):
-        exclusions.erase_identity(study, annotator)
+        erase(study, annotator.pseudonym)
     venue.market.auto_approve(task.id)
     venue.sync()
 
@@ -277,10 +278,11 @@ def test_exports_name_nobody_and_an_id_can_be_erased_once_paid(venue):
     assert "REALWORKERID" not in exported()
     assert task.id not in exported()
     assert "REALWORKERID" in exported(platform_ids=True)
-    with pytest.raises(InputError, match="could answer the same items"):
-        exclusions.erase_identity(study, annotator)
+    if venue.mode == "self-contained":
+        with pytest.raises(InputError, match="could answer the same items"):
+            erase(study, annotator.pseudonym)
     lifecycle.close(study)
-    exclusions.erase_identity(study, annotator)
+    erase(study, annotator.pseudonym)
     venue.sync(thorough=True)
     assert (Person.objects.count(), status_of(study).answers) == (0, 3)
 

@@ -143,7 +143,8 @@ def test_a_broken_item_is_held_instead_of_bought_again_and_again(venue):
     for _ in range(3):
         task = venue.begin()
         while (browser := task.browser.begin()).fields:
-            report = {"step": "report", "report": "broken"} if browser.fields["item"] == "1" else {}
+            is_broken = browser.shown[1] == study.items.get(number=1).content["tail"]
+            report = {"step": "report", "report": "broken"} if is_broken else {}
             browser.go_on(**careful(*browser.shown), **report)
         task.hand_in()
     venue.sync()
