@@ -47,6 +47,8 @@ class Seat(ABC):
 
     def label(self, number: int) -> str:
         """What a form calls an item. Its number would tell a check from the rest."""
+        if not checks.planned(self.study)["mixed"]:
+            return str(number)
         digest = salted_hmac("item", f"{self.pseudonym} {number}", algorithm="sha256").digest()
         return str(int.from_bytes(digest[:6]))
 

@@ -88,7 +88,7 @@ def test_nobody_answers_an_item_that_is_not_theirs_or_sees_anothers_work(pair):
 
 @hosted
 def test_a_made_up_task_cannot_withdraw_someone_elses_answers(venue):
-    study = venue.launch()
+    study = venue.launch(check_every=0)
     task = venue.begin(WHO).do()
     venue.sync()
     stranger = Visitor(Client(), task.path.replace(task.id, "MADEUP")).begin().go_on()
@@ -173,8 +173,8 @@ def test_erasing_leaves_no_trace_and_changes_no_figure_or_payment(venue, project
     bonuses.give(study, who, 25, "More")
     with pytest.raises(InputError, match="owed money"):
         erase(study, WHO)
-    venue.sync()
-    venue.sync()
+    for _ in range(3):  # Prolific's are sent one at a time, and seen at the next sync
+        venue.sync()
     job = Job.objects.create(project=project, kind="sync", arguments={"for": [WHO]}, error=WHO)
     job.log.create(text=f"No worker {WHO}.")
     Notice.objects.create(project=project, text=f"{WHO} was refused")

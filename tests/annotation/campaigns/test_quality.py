@@ -109,8 +109,8 @@ def test_a_report_skips_the_item_and_withdrawal_takes_the_answers_back(venue):
     study = venue.launch(venue.draft(items=3, answers=1), check_every=0)
     task = venue.begin()
     browser = task.browser.begin()
-    number = task.row.items[0]
-    browser.post(browser.fields | {"step": "report", "report": "offensive"})
+    number = int(browser.fields["item"])
+    browser.post({"step": "report", "item": number, "report": "offensive"})
     browser.post({"step": "comment", "text": "<b>Odd</b>\0"})
     task.do()
     exclusions.withdraw_item(study, number)
