@@ -1,7 +1,6 @@
 """From an experiment file's text to its definition, or to a message that says what is wrong."""
 
 import json
-import tomllib
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import PurePath
@@ -9,15 +8,11 @@ from typing import Any
 
 from experiments.definition import Experiment
 from tacomet.errors import InputError, quoted
-from tacomet.tables import UNSTORABLE, TableFile
+from tacomet.tables import UNSTORABLE, TableFile, limits
+from tacomet.tables.nested import load_toml
 
-LARGEST_FILE = 2**20
-DEEPEST = 8  # the settings of a TRIP system lie 5 deep
-MOST_VALUES = 20_000  # fifty systems of each kind, with every setting, have about 4,000
+MOST_VALUES = 20_000  # several times what fifty systems of each kind can use
 _LONGEST_KEY = 100
-_TOO_LARGE = "an experiment file may have at most 1 MB"
-_TOO_DEEP = f"tables and lists may be nested at most {DEEPEST} deep"
-_NOT_UTF8 = "a TOML file must be saved as UTF-8"
 
 
 def parse_experiment(text: str) -> Experiment:
@@ -27,39 +22,29 @@ def parse_experiment(text: str) -> Experiment:
 def read_experiment(file: TableFile) -> tuple[str, Experiment]:
     """Its text too. A file that has no name of its own is given that of the file."""
     try:
-        if len(file.data) > LARGEST_FILE:
-            raise InputError(_TOO_LARGE)
+        _check_size(len(file.data))
         text = file.data.decode("utf-8-sig", "surrogateescape")
         if "name" not in (settings := _settings_in(text)):
             settings["name"] = UNSTORABLE.sub("?", PurePath(file.name).stem)
             text = f"name = {json.dumps(settings['name'], ensure_ascii=False)}\n{text}"
-            _check_text(text)
+            _check_size(len(text))
         return text, Experiment.checked(settings)
     except InputError as error:
         lines = (f"{file.name}: {line}" for line in str(error).splitlines())
         raise InputError("\n".join(lines)) from None
 
 
-def _check_text(text: str) -> None:
-    if len(text) > LARGEST_FILE:
-        raise InputError(_TOO_LARGE)
-    if UNSTORABLE.search(text):
-        raise InputError(_NOT_UTF8)
+def _check_size(size: int) -> None:
+    if size > limits.TOML_BYTES:
+        largest = limits.in_megabytes(limits.TOML_BYTES)
+        raise InputError(f"an experiment file may have at most {largest}")
 
 
 def _settings_in(text: str) -> dict[str, Any]:
-    _check_text(text)
-    try:
-        settings = tomllib.loads(text)
-    except RecursionError:
-        raise InputError(_TOO_DEEP) from None
-    except tomllib.TOMLDecodeError as error:
-        is_path = "hex value" in error.msg or "Unescaped" in error.msg
-        advice = ". Put a path that has backslashes in 'single quotes'." * is_path
-        raise InputError(f"this is not valid TOML: {error}{advice}") from None
-    except ValueError:  # Python reads no integer of thousands of digits
-        raise InputError("a number in it is too large") from None
-    values = _values(settings, "", 0)
+    _check_size(len(text))
+    if UNSTORABLE.search(text):
+        raise InputError("a TOML file must be saved as UTF-8")
+    values = _values(settings := load_toml(text), "")
     for key, value in islice(values, MOST_VALUES):
         if len(key) > _LONGEST_KEY:
             raise InputError(f"there is no setting {quoted(key)}")
@@ -72,13 +57,11 @@ def _settings_in(text: str) -> dict[str, Any]:
     return settings
 
 
-def _values(value: object, key: str, depth: int) -> Iterator[tuple[str, object]]:
-    if depth > DEEPEST:
-        raise InputError(_TOO_DEEP)
+def _values(value: object, key: str) -> Iterator[tuple[str, object]]:
     yield key, value
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _values(inner, name, depth + 1)
+            yield from _values(inner, name)
     elif isinstance(value, list):
         for inner in value:
-            yield from _values(inner, key, depth + 1)
+            yield from _values(inner, key)
