@@ -53,10 +53,12 @@ def save_encoder(folder, layers=2):
 
 
 def save_as_hub_cache(folder):
-    """A cache in which hub names lead to tiny models, the default encoder's among them."""
+    """A cache in which hub names lead to tiny models, those that the manual uses among them."""
     for name, save in {
         "tiny/gpt2": partial(save_causal, "gpt2"),
         "tiny/llama": partial(save_causal, "llama"),
+        "distilbert/distilgpt2": partial(save_causal, "gpt2"),
+        "openai-community/gpt2": partial(save_causal, "gpt2"),
         "FacebookAI/roberta-base": partial(save_encoder, layers=10),
     }.items():
         model, revision = folder / f"models--{name.replace('/', '--')}", "0" * 40
