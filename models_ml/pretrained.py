@@ -18,7 +18,11 @@ from transformers import (
 )
 
 from models_ml.kernels import use_fast_kernels
+from models_ml.weights import safe_revision
 from tacomet.errors import InputError
+
+# In place of a checkpoint's choice, which may name a kernel on the hub.
+_OWN_KERNELS: dict[str, Any] = {"attn_implementation": None, "experts_implementation": None}
 
 
 def load_pretrained(
@@ -28,11 +32,13 @@ def load_pretrained(
     with _loading(source):
         network, loading = auto_class.from_pretrained(
             source,
+            revision=safe_revision(source),
+            use_safetensors=True,
             dtype=torch.float32,
             trust_remote_code=False,
             use_kernels=False,  # or, on a GPU, it would fetch code from the hub and run it
             output_loading_info=True,
-            **overrides,
+            **_OWN_KERNELS | overrides,
         )
         tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     if missing := sorted(key for key in loading["missing_keys"] if "pooler" not in key):
@@ -49,7 +55,9 @@ def load_outline(source: str) -> PreTrainedModel:
     """The network's shapes and settings, for which no weights are fetched or held."""
     with _loading(source), torch.device("meta"):
         config = AutoConfig.from_pretrained(source, trust_remote_code=False)
-        outline: PreTrainedModel = AutoModel.from_config(config, trust_remote_code=False)
+        outline: PreTrainedModel = AutoModel.from_config(
+            config, trust_remote_code=False, **_OWN_KERNELS
+        )
     return outline
 
 

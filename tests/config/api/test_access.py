@@ -2,15 +2,18 @@
 
 import re
 
+import django.conf
 import pytest
 from django.apps import apps
 from django.db import connection
+from django.db.models import Value
+from django.db.models.functions import Concat
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from accounts.models import Role
 from accounts.teams import invite
-from annotation.models import Study
+from annotation.models import Campaign, Study
 from experiments.models import KINDS
 from generation.models import GenerationSet, IntervalEstimate
 from reasoning.trip.models import TripAnswer
@@ -23,6 +26,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning"),
 ]
 
+KEY, MARKUP = "marketplace-key", "\"'><i>"
 # Each of these has a secret in its address, or shows nothing of any project.
 PUBLIC = ("task/", "paid/", "hooks/", "sign-in/", "join/", "reset/")
 OWN_BUSINESS = (
@@ -53,8 +57,13 @@ ACTIONS = {
         "top-up",
         "settle",
     ),
-    "studies/<int:pk>/annotators/<slug:pseudonym>/<slug:action>/": ("approve", "bonus", "erase"),
-    "studies/<int:pk>/<slug:action>/": ("pause", "close", "rehearse", "launch"),
+    "studies/<int:pk>/annotators/<slug:pseudonym>/<slug:action>/": (
+        "approve",
+        "bonus",
+        "erase",
+        "revoke",
+    ),
+    "studies/<int:pk>/<slug:action>/": ("pause", "close", "rehearse", "launch", "replace-link"),
     "experiments/<int:pk>/<slug:action>/": ("run", "clone", "attach"),
 }
 
@@ -75,6 +84,16 @@ def content():
                 cursor.execute(f"SELECT * FROM {model._meta.db_table} ORDER BY 1")
                 rows[model.__name__] = cursor.fetchall()
         return rows
+
+
+def check_leaks_nothing(reply, path):
+    """Neither a key, nor a user's text as markup."""
+    body = reply.getvalue()
+    assert KEY.encode() not in body, path
+    assert django.conf.settings.SECRET_KEY.encode() not in body, path
+    if re.match("text/html|image/svg", reply.get("Content-Type", "")):
+        assert MARKUP.encode() not in body, path
+    assert "<" not in reply.get("Content-Disposition", ""), path
 
 
 class Addresses:
@@ -108,7 +127,13 @@ class Addresses:
 def test_nobody_gets_past_their_role(api, project, paid, tiny_hub, tmp_path, settings):
     furnish(api, tmp_path)
     invite(project, "secret@example.org", Role.VIEWER)
-    settings.PROLIFIC_TOKEN = "marketplace-key"
+    settings.PROLIFIC_TOKEN = KEY
+    settings.WEBHOOKS = {"chat": (f"http://127.0.0.1:9/{KEY}", KEY)}
+    settings.TEXT_ENDPOINTS = settings.TEXT_ENDPOINTS | {"own": ("http://127.0.0.1:9", KEY)}
+    Campaign.objects.update(setup=paid.campaign.setup | {"secret": KEY})
+    for kind in KINDS.values():
+        kind.objects.exclude(name="secret-other").update(name=Concat("name", Value(MARKUP)))
+    paid.study.notes.create(annotator=paid.task.row.annotator, kind="comment", text=MARKUP)
     viewer, other = member(project, Role.VIEWER), outsider()
     tokens = {"viewer": token_of(viewer), "other": token_of(other)}
     addresses, before = Addresses(paid), content()
@@ -124,7 +149,7 @@ def test_nobody_gets_past_their_role(api, project, paid, tiny_hub, tmp_path, set
                 assert send(path).url.startswith("/sign-in/"), path
             shown = looking.get(path)
             assert shown.status_code in (200, 302, 403, 404, 405), path
-            assert b"marketplace-key" not in shown.getvalue(), path
+            check_leaks_nothing(shown, path)
             read += shown.status_code == 200
             if not route.startswith(OWN_BUSINESS):
                 assert looking.post(path).status_code == 403, path
@@ -155,7 +180,7 @@ def test_nobody_gets_past_their_role(api, project, paid, tiny_hub, tmp_path, set
         assert looking.generic(method, path).status_code == 401, f"a session opens {path}"
         shown = call(tokens["viewer"])
         assert shown.status_code in ((200, 422) if method == "get" else (403,)), (method, path)
-        assert b"marketplace-key" not in shown.getvalue(), path
+        check_leaks_nothing(shown, path)
         read += shown.status_code == 200
         shown = call(tokens["other"])
         assert b"secret" not in shown.getvalue(), path
