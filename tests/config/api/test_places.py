@@ -28,18 +28,19 @@ def test_a_path_is_never_read(api, tmp_path):
     )
     (tmp_path / "e.toml").write_text(text)
     with pytest.raises(ApiError, match="has not been added"):
-        api.make_experiment(text, name="e").run()
+        api.make_experiment(tmp_path / "e.toml").run()
     assert not Job.objects.exists()
 
 
-def test_an_address_is_never_called_or_redirected_to(api, owner):
+def test_an_address_is_never_called_or_redirected_to(api, owner, settings):
     address = "http://127.0.0.1:9/v1"
+    settings.WEBHOOKS = {"chat": ("http://127.0.0.1:9", "")}
     data = api.import_dataset(TRAIN_FILE, name="d")
     asking = {"dataset": data.id, "name": "b", "model": "m", "endpoint": address}
     with pytest.raises(ApiError, match="not an address"):
         api.spend("/datasets/build", asking)
     with pytest.raises(ApiError, match="timeatomic"):
-        api.fetch_dataset(address)
-    browser_of(owner).post("/settings/notices/", {"hooks": address, "webhooks": address})
+        api.call("POST", "/datasets/fetch", {"release": address})
+    browser_of(owner).post("/settings/notices/", {"hooks": address})
     assert (Job.objects.count(), Hook.objects.count()) == (0, 0)
     assert browser_of(owner).get("/sign-in/", {"next": address}).url == "/"
