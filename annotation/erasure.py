@@ -93,7 +93,7 @@ def _check_settled(pseudonym: str, theirs: QuerySet[Annotator]) -> None:
 def _forget_files(mentions: Mentions) -> None:
     for upload in list(mentions.uploads()):
         uploads.forget(upload)
-        if upload.pk is not None:
+        if upload.pk is not None and mentions.is_unmistakable:
             raise InputError(
                 f"Their id is in {upload}, which an experiment holds. Delete that experiment first."
             )

@@ -79,7 +79,7 @@ def read_reply(
             entered[name] = letters.get(text, text) if question.kind == "preference" else text
     if problems:
         raise UnusableReply(problems)
-    if _is_plain(task):
+    if is_plain(task):
         return Reply(task.folded(values), task.folded(entered))
     entered |= {_SIDE_A: sides[0]} if task.compares else {}
     return Reply(task.folded(values), json.dumps(entered, ensure_ascii=False))
@@ -89,11 +89,11 @@ def as_entered(task: Task, stored: str) -> tuple[dict[str, str], str]:
     """Each question's answer as the annotator put it, and the side that they were shown as A."""
     if not stored:  # a report
         return {}, ""
-    entered = {task.questions[0].name: stored} if _is_plain(task) else json.loads(stored)
+    entered = {task.questions[0].name: stored} if is_plain(task) else json.loads(stored)
     return entered, entered.pop(_SIDE_A, "")
 
 
-def _is_plain(task: Task) -> bool:
+def is_plain(task: Task) -> bool:
     return len(task.questions) == 1 and not task.compares
 
 

@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 
-from accounts import rates
 from annotation import checks, links
 from annotation.annotators import enrol, new_pass, read_pass
 from annotation.flow import Page, advance, ending
@@ -11,7 +10,7 @@ from annotation.models import Study
 from annotation.pool import locked_pool
 from annotation.seats import LinkSeat
 from annotation.selectors import is_full
-from annotation.views.pages import as_planned, launched, public, show
+from annotation.views.pages import as_planned, count_newcomer, launched, public, show
 
 _COOKIE = "tacomet_annotator"
 _COOKIE_SECONDS = 365 * 86_400
@@ -41,7 +40,7 @@ def work(request: HttpRequest, token: str, signed: str) -> HttpResponse:
     if step == "consent":
         if (earlier := _earlier_pass(request, study)) not in (None, signed):
             return _show(request, study, str(earlier), ("welcome_back", {"key": theirs.invite_key}))
-        rates.NEWCOMERS.count(study.pk, rates.network_of(request))
+        count_newcomer(request, study)
     planned = checks.planned(study)
     is_plain = step == "answer" and not planned["mixed"] and not planned["qualification"]
     with locked_pool(study, quick=is_plain) as pool:

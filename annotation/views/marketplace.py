@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from accounts import rates
 from annotation import links
 from annotation.annotators import signer
 from annotation.campaigns.admission import admit, assignment_of, take_over
@@ -18,7 +17,7 @@ from annotation.channels.marketplace import Arrival
 from annotation.flow import Page, advance, ending
 from annotation.models import Assignment, Campaign, Study
 from annotation.seats import PaidSeat
-from annotation.views.pages import as_planned, public, public_and_paid, show
+from annotation.views.pages import as_planned, count_newcomer, public, public_and_paid, show
 
 _PLAUSIBLE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
@@ -51,8 +50,8 @@ def _respond(
     arrives: bool = False,
 ) -> HttpResponse:
     step = form.get("step")
-    if step == "consent" and not study.simulated:
-        rates.NEWCOMERS.count(study.pk, rates.network_of(request))
+    if step == "consent":
+        count_newcomer(request, study)
     page: Page
     with open_books(study) as books:
         if books.state == Study.State.CLOSED and links.addresses_have_expired(study):

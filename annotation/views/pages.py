@@ -17,6 +17,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csp import csp_override
 from django.views.decorators.csrf import csrf_exempt
 
+from accounts import rates
 from annotation.flow import Page
 from annotation.models import Study
 from annotation.presenting import examples_of, expected_view, item_texts, item_view, page_facts
@@ -24,6 +25,7 @@ from annotation.questions import task_of
 from annotation.stencil import Stencil
 from annotation.wording import interface_words
 from tacomet.questions import LONGEST_TEXT
+from worker.transactions import turn_to_write
 
 View = Callable[..., HttpResponse]
 
@@ -53,6 +55,12 @@ def _open_to_all(view: View, policy: dict[str, list[str]]) -> View:
     uncached = cache_control(private=True, no_store=True)
     framed = xframe_options_exempt(csp_override(policy)(uncached(limited)))
     return login_not_required(csrf_exempt(framed))
+
+
+def count_newcomer(request: HttpRequest, study: Study) -> None:
+    if not study.simulated:
+        with turn_to_write():
+            rates.NEWCOMERS.count(study.pk, rates.network_of(request))
 
 
 def launched(token: str) -> Study:

@@ -287,3 +287,18 @@ def test_only_an_owner_erases_and_withdrawn_text_goes_too(project):
     assert places_with("Alice") == {"Answer"}
     erase(study, who.lower())
     assert (places_with("Alice"), record_of(study)["counts"]["withdrew"]) == (set(), 1)
+
+
+@pytest.mark.parametrize("kinds", [("text",), ("interval", "text")])
+def test_an_id_is_struck_from_free_text_and_from_no_other_answer(project, kinds):
+    study, number = table_study(project, *kinds), "123456"
+    lifecycle.launch(study)
+    fields = {"amount": number, "unit": "seconds", "written": f"I am\n{number}, not 1234567"}
+    prefixes = ("", "wait_", "why_")
+    visit(study).begin().go_on(**{p + name: v for p in prefixes for name, v in fields.items()})
+    who = study.annotators.get().pseudonym
+    Person.objects.create(project=project, site="yahoo", platform_id=number, pseudonym=who)
+    erase(study, number)
+    clean = ("I am\nerased, not 1234567",) * 2
+    wanted = [(123456, "123456 seconds"), clean][-len(kinds) :]
+    assert [row[2:4] for row in answers_table(study)] == wanted
