@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotation import checks
 from annotation.annotators import annotators_for, known_pseudonyms
+from annotation.campaigns import clock
 from annotation.campaigns.books import Books
 from annotation.campaigns.offers import allowed_seconds
 from annotation.channels.marketplace import Arrival
@@ -48,7 +49,7 @@ def take_over(books: Books, arrival: Arrival, own: Assignment | None) -> None:
 
 
 def _deadline(posting: Posting) -> datetime:
-    return timezone.now() + timedelta(seconds=allowed_seconds(posting.seconds)) + _GRACE
+    return clock.now() + timedelta(seconds=allowed_seconds(posting.seconds)) + _GRACE
 
 
 def admit(books: Books, arrival: Arrival, *, consents: bool) -> Assignment | Refusal | None:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, get_args
 
-from django.db.models import Count, Q
-from django.utils import timezone
+from django.db.models import Count, Q, QuerySet
 
 from accounts.access import audit
 from annotation.annotators import platform_ids
+from annotation.campaigns import clock
 from annotation.campaigns.books import Books, OverCap, check_may_pay, open_books, paying_campaign
 from annotation.campaigns.contact import CALLS_AT_ONCE, Contact
+from annotation.campaigns.restored import check_caught_up
 from annotation.channels import marketplace as m
 from annotation.models import Annotator, Assignment, Bonus, LedgerEntry, Study
 from tacomet.errors import InputError
@@ -23,6 +24,7 @@ Settlement = Literal["paid", "resend", "drop"]
 SETTLEMENTS: dict[str, Settlement] = {how: how for how in get_args(Settlement)}
 GIVEN_BEFORE = "They have had that bonus. To pay it again, give another reason."
 PAID_BY_BONUS = "A bonus was given in place of its reward."
+FOUND = "Found on the marketplace after a restore."
 SHOWS_WITHIN = timedelta(minutes=30)  # Prolific pays "in the following minutes"
 _LONGEST_REASON = 1000
 
@@ -49,7 +51,8 @@ def owe(
 
 def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
     """By the researcher's choice, so it is also the way to pay for work that cannot be approved."""
-    check_may_pay(paying_campaign(study))
+    check_may_pay(campaign := paying_campaign(study))
+    check_caught_up(campaign)
     reason = " ".join(reason.split())
     if not 0 < len(reason) <= _LONGEST_REASON or not reason.isprintable():
         raise InputError(f"reason: say why, in at most {_LONGEST_REASON} characters")
@@ -58,6 +61,9 @@ def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
         same = books.campaign.bonuses.filter(assignment__annotator=annotator, amount=amount)
         if same.filter(reason=reason).exclude(state=State.DROPPED).exists():
             return False
+        if found := same.filter(reason=FOUND).first():  # most likely it is this one, given again
+            same.filter(pk=found.pk).update(reason=reason)
+            return False
         tasks = annotator.assignments.select_related("posting")
         task = tasks.filter(state=Assignment.State.APPROVED).first()
         task = task or tasks.filter(state__in=Assignment.CONFIRMED).first() or tasks.last()
@@ -65,11 +71,34 @@ def give(study: Study, annotator: Annotator, amount: int, reason: str) -> bool:
             raise InputError(f"{annotator} has no task to add a bonus to.")
         owe(books, task, amount, reason, needs_approval=False)
         audit("money.bonus", study, f"{money(amount, books.campaign.currency)} to {annotator}.")
-        for lost in tasks.filter(Assignment.UNCONFIRMED).exclude(problem=PAID_BY_BONUS):
-            if (amount := amount - lost.posting.reward) >= 0:
-                lost.problem = PAID_BY_BONUS  # if it is handed in after all, it waits for review
-                lost.save(update_fields=["problem"])
+        _set_against(tasks.filter(Assignment.UNCONFIRMED), amount)
         return True
+
+
+def _set_against(unpaid: QuerySet[Assignment], amount: int) -> None:
+    for lost in unpaid.exclude(problem=PAID_BY_BONUS).select_related("posting"):
+        if (amount := amount - lost.posting.reward) >= 0:
+            lost.problem = PAID_BY_BONUS  # if it is handed in after all, it waits for review
+            lost.save(update_fields=["problem"])
+
+
+def enter_found(books: Books, task: Assignment, amount: int, cost: int, times: int) -> None:
+    """After a restore: the marketplace has paid the task this amount that many times in all."""
+    same = task.bonuses.filter(amount=amount)
+    pending = sorted(same.filter(state__in=Bonus.PENDING), key=lambda b: b.state == State.OWED)
+    not_these = max((bonus.seen_before or 0 for bonus in pending), default=0)
+    for number in range(same.filter(state=State.PAID).count(), times):
+        if pending and number >= not_these:
+            bonus = pending.pop(0)
+        else:
+            key = hash_value(["found", task.remote_id, amount, number])
+            bonus = Bonus(campaign=books.campaign, assignment=task, key=key, amount=amount, cost=0)
+            bonus.reason, bonus.needs_approval = FOUND, False
+            unpaid = Assignment.UNCONFIRMED | Q(state=Assignment.State.SUBMITTED, screened=False)
+            _set_against(task.annotator.assignments.filter(unpaid), amount)
+        books.enter(kind=LedgerEntry.Kind.BONUS, assignment=task, promised=cost - bonus.cost)
+        bonus.cost = cost
+        _close(books, bonus, paid=True)
 
 
 def settle(study: Study, bonus_id: int, how: Settlement) -> None:
@@ -186,7 +215,7 @@ def _may_send(books: Books, each: _Pending, outcome: m.ChannelError | None) -> b
         return False
     bonus.cost, bonus.seen_before = each.priced.cost, each.explained
     if bonus.state == State.OWED:
-        bonus.sent_at = timezone.now()
+        bonus.sent_at = clock.now()
     _set(bonus, State.SENT)
     return True
 
@@ -212,11 +241,7 @@ def _note_outcome(books: Books, each: _Pending, outcome: bool | m.ChannelError) 
 
 
 def _flag_if_overdue(bonus: Bonus) -> None:
-    if (
-        bonus.state == State.SENT
-        and bonus.sent_at
-        and timezone.now() - bonus.sent_at > SHOWS_WITHIN
-    ):
+    if bonus.state == State.SENT and bonus.sent_at and clock.now() - bonus.sent_at > SHOWS_WITHIN:
         _set(bonus, State.FLAGGED, "It may have been sent, but the marketplace does not show it.")
 
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.db.models import Count
-from django.utils import timezone
 
 from accounts.access import require
 from accounts.models import Role
+from annotation.campaigns import clock
 from annotation.channels import marketplace_named
 from annotation.counting import Tally
 from annotation.locking import locked
@@ -189,7 +189,7 @@ def open_books(study: Study) -> Iterator[Books]:
 def wake(campaign: Campaign) -> None:
     """Have a worker sync it now."""
     if campaign.pays:
-        Campaign.objects.filter(pk=campaign.pk).update(next_sync_at=timezone.now())
+        Campaign.objects.filter(pk=campaign.pk).update(next_sync_at=clock.now())
 
 
 def campaign_of(study: Study) -> Campaign | None:

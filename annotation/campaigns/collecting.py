@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db.models import Count, Q
-from django.utils import timezone
 
-from annotation.campaigns import places
+from annotation.campaigns import clock, places
 from annotation.campaigns.books import UNSETTLED, Books, open_books
-from annotation.campaigns.contact import Contact
+from annotation.campaigns.contact import REQUEST_LIFE, Contact
 from annotation.campaigns.submissions import take
 from annotation.channels.marketplace import ChannelError, Gone, Standing, Watched
 from annotation.models import Assignment, Posting, Study
@@ -18,12 +17,11 @@ State = Assignment.State
 SAVED_WORK_WAITS = timedelta(days=1)  # for a marketplace that cannot be reached
 _QUIET_POSTINGS = 16
 _DOUBTFUL_EVERY = timedelta(hours=1)
-_REQUEST_LIFE = timedelta(minutes=10)  # with all of its retries
 
 
 def lapse(study: Study) -> None:
     """Free the items of abandoned tasks. This needs no marketplace."""
-    now = timezone.now()
+    now = clock.now()
     overdue = study.assignments.filter(
         Q(state=State.WORKING, expires_at__lt=now)
         | Q(state=State.SAVED, expires_at__lt=now - SAVED_WORK_WAITS)
@@ -44,7 +42,9 @@ def collect(contact: Contact, *, thorough: bool = False) -> None:
     if thorough:
         _look(contact, list(published.values_list("pk", flat=True)), thorough=True)
         return
-    began, watched = timezone.now(), published.filter(settled=False)
+    began, watched = clock.now(), published.filter(settled=False)
+    # The clock has been put back, and these would go unseen until it had caught up.
+    watched.filter(looked_at__gt=began + REQUEST_LIFE).update(looked_at=began - REQUEST_LIFE)
     active = contact.study.assignments.filter(state__in=[State.SAVED, State.LAPSED])
     urgent = watched.filter(Q(pk__in=active.values("posting")) | Q(state=Posting.State.ENDED))
     _look(contact, list(urgent.values_list("pk", flat=True)))
@@ -75,7 +75,7 @@ def _look(contact: Contact, ids: list[int], *, thorough: bool = False) -> int:
                 for before, posting, (_, outcome) in zip(postings, current, outcomes, strict=True)
                 if not isinstance(outcome, ChannelError)
             ]
-            now = timezone.now()
+            now = clock.now()
             for posting, (_, outcome) in zip(current, outcomes, strict=True):
                 posting.looked_at = now  # even if it failed, or it would hide the rest
                 if isinstance(outcome, Gone):
@@ -112,7 +112,7 @@ def _give_up_overdue(books: Books, seen: Sequence[tuple[Posting, Standing]]) -> 
     """MTurk never says that a task was abandoned, only that it was not submitted."""
     overdue = books.study.assignments.filter(
         Q(state=State.LAPSED) | Q(state=State.SAVED),
-        expires_at__lt=timezone.now(),
+        expires_at__lt=clock.now(),
         posting__in=[posting for posting, _ in seen],
     )
     working = {s.id for _, standing in seen for s in standing.submissions if s.status == "working"}
@@ -135,7 +135,7 @@ def _note_standing(
     is_growing = posting.places != posting.remote_places and posting.state != Posting.State.ENDED
     if not unchanged or is_growing or not posting.remote_state:
         return  # the look may be from before a change of ours
-    may_open = posting.opening_since and posting.opening_since > timezone.now() - _REQUEST_LIFE
+    may_open = posting.opening_since and posting.opening_since > clock.now() - REQUEST_LIFE
     if may_open and standing.over:
         return
     if standing.places > posting.places:  # they were added on the marketplace's site

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 from annotation.channels import connect
 from annotation.channels.marketplace import ChannelError, Gone, NotSent, Unavailable
@@ -9,6 +10,7 @@ from annotation.models import Campaign
 from tacomet.progress import Progress
 
 CALLS_AT_ONCE = 8
+REQUEST_LIFE = timedelta(minutes=10)  # with all of its retries
 _CHUNK = 64  # outcomes stored in one transaction
 
 
@@ -18,6 +20,7 @@ class Contact:
         self.market = connect(campaign)
         self.problems: dict[str, None] = {}
         self.shortfall = ""
+        self.errors = 0  # calls that left something unknown or undone
         self._progress = progress
         self._failures = 0  # in a row
 
@@ -44,6 +47,7 @@ class Contact:
                 result = call(thing)
             except ChannelError as error:
                 self._failures += isinstance(error, Unavailable)
+                self.errors += not isinstance(error, Gone)
                 self.note("" if isinstance(error, Gone) else str(error))
                 return error
             self._failures = 0

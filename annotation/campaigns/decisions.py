@@ -10,6 +10,7 @@ from annotation import evidence
 from annotation.annotators import platform_ids
 from annotation.campaigns.books import Books, check_may_pay, open_books, paying_campaign
 from annotation.campaigns.contact import Contact
+from annotation.campaigns.restored import ANSWERS_LOST, excuse_lost_answers
 from annotation.campaigns.submissions import update
 from annotation.channels import marketplace_named
 from annotation.channels.marketplace import ChannelError, Marketplace, Refused, Submission
@@ -37,6 +38,7 @@ def screen(study: Study) -> None:
             if books.campaign.pays and not terms.manual_approval and books.campaign.left >= 0:
                 payable = waiting.filter(complete=True, decision="", problem="")
                 payable.update(decision=Decision.APPROVE)
+            excuse_lost_answers(study, fresh.filter(annotator__in=ids, problem=""))
             fresh.filter(annotator__in=ids).update(screened=True)
             for annotator in annotators:
                 exclude_by_rule(books.tally, annotator, work[annotator.pk])
@@ -99,6 +101,8 @@ def _ground(study: Study, assignment: Assignment) -> str:
     annotator: Annotator = assignment.annotator
     if evidence.was_offered_nothing(assignment):
         raise InputError(f"There was no work for {annotator}, which is no fault of theirs.")
+    if assignment.problem == ANSWERS_LOST:
+        raise InputError(f"{annotator} cannot be rejected. {ANSWERS_LOST}")
     rules = marketplace_named(study.channel).rules
     turned_away = study.events.filter(kind=evidence.TURNED_AWAY, subject=assignment.remote_id)
     if not assignment.complete:

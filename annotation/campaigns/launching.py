@@ -7,18 +7,19 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.db import transaction
-from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from accounts import stored
 from accounts.access import audit
 from annotation import carrying, checks, lifecycle
 from annotation.building import copy_of
-from annotation.campaigns import places, yahoo_rows
+from annotation.campaigns import clock, places, yahoo_rows
 from annotation.campaigns.books import check_may_pay
 from annotation.campaigns.eligibility import eligibility_of, studies_to_exclude
-from annotation.campaigns.offers import offers
+from annotation.campaigns.offers import MARK_LENGTH, offers
 from annotation.campaigns.page_size import largest_page
 from annotation.campaigns.quoting import Quote, task_size
+from annotation.campaigns.restored import last_restore
 from annotation.campaigns.saving_quotes import quote_with_savings
 from annotation.channels import endpoint_for, marketplace_named, mturk_xml
 from annotation.channels.marketplace import Marketplace, is_loopback
@@ -62,7 +63,7 @@ def propose(
     items = min(terms.pilot or every, every)
     campaign = Campaign(
         study=study,
-        key="t" + secrets.token_hex(5),
+        key=_key_for(study, channel, environment),
         channel=channel,
         environment=environment,
         given=terms.model_dump(mode="json", exclude_defaults=True),
@@ -104,9 +105,18 @@ def propose(
         if campaign.batched:
             size = task_size(study, market, terms, every)  # tasks may grow after a pilot
             page = largest_page(campaign, size, chosen, market.hand_off("").url)
-            offer = replace(offer, html=page)
+            shown = size + checks.checks_in_a_task(size, len(chosen), terms.check_every or 1)
+            offer = replace(offer, html=page, items=["0" * MARK_LENGTH] * shown)
         market.check(offer)
     return Proposal(study, campaign, chosen, excluded, quoted)
+
+
+def _key_for(study: Study, channel: str, environment: str) -> str:
+    """A study that is launched again after a restore must find what it bought the first time."""
+    if environment != "live":
+        return "t" + secrets.token_hex(5)
+    digest = salted_hmac("campaign", f"{study.invite_token} {channel}", algorithm="sha256")
+    return "t" + digest.hexdigest()[:10]
 
 
 def set_task(campaign: Campaign, quoted: Quote) -> None:
@@ -211,7 +221,8 @@ def launch(proposal: Proposal, *, confirmed: bool = False) -> Study:
             for first_after in asked.values_list("number", flat=True)[pilot : pilot + 1]:
                 asked.filter(number__gte=first_after).update(role=Item.Role.LATER)
         campaign.study = study
-        campaign.next_sync_at = timezone.now() if campaign.pays else None
+        campaign.next_sync_at = clock.now() if campaign.pays else None
+        campaign.restored_at = last_restore(study) if campaign.pays else None
         campaign.save(force_insert=True)
         _keep_apart(campaign, proposal.excluded)
         if proposal.quote:

@@ -1,8 +1,11 @@
 """Deciding which places to offer. Nothing here calls a marketplace; `publishing` does that."""
 
 import math
+from base64 import b32encode
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count
 
 from django.db.models import Count, F, Max, Q, Sum
 from django.utils import timezone
@@ -12,9 +15,11 @@ from annotation.adaptive import form_of
 from annotation.campaigns.books import Books
 from annotation.channels import connect, marketplace_named
 from annotation.models import Assignment, Campaign, Item, LedgerEntry, Posting, Study
+from tacomet.hashing import hash_value
 from tacomet.money import money
 
 State = Posting.State
+KEY_ENDING = 9  # characters after the campaign's key. Yahoo allows 20 in all.
 _ROOM = F("quota") - F("taken")
 _REPORTS_THAT_HOLD = 2
 _POSTINGS_AT_ONCE = 500  # annotators wait for the lock meanwhile
@@ -147,12 +152,20 @@ def batches(books: Books, room: dict[int, int]) -> Iterator[tuple[int, list[int]
             yield lacking, by_room[lacking][at : at + size]
 
 
+def _key_ending(number: int, items: Sequence[int]) -> str:
+    """After a restore a number comes round again. Other items must not get the earlier answers."""
+    if not items:
+        return f"x{number}"
+    digest = bytes.fromhex(hash_value([number, list(items)]))
+    return b32encode(digest).decode().lower()[:KEY_ENDING]
+
+
 def new_posting(campaign: Campaign, number: int, items: Sequence[int], places: int) -> Posting:
     planned, now = checks.planned(campaign.study), timezone.now()
     extra = checks.checks_in_a_task(campaign.size, len(planned["mixed"]), planned["every"])
     return Posting(
         campaign=campaign,
-        key=f"{campaign.key}x{number}",
+        key=campaign.key + _key_ending(number, items),
         items=list(items),
         held=places if items else 0,
         size=campaign.size,
@@ -178,11 +191,19 @@ class _Buyer:
         self._counts: dict[str, int] = {}
         self.shortfall = ""
 
+    @cached_property
+    def _keys(self) -> set[str]:
+        """Postings that were found after a restore can leave gaps in the numbers."""
+        return set(self._campaign.postings.values_list("key", flat=True))
+
     def affordable(self, wanted: int, cost: int) -> int:
         campaign = self._campaign
+        if campaign.restored_at:
+            self.shortfall = "Nothing is bought until bonuses sent before the restore have shown."
+            return 0
         if not self._counts:
             bought = Sum("places", filter=Q(over=False), default=0)
-            self._counts = campaign.postings.aggregate(places=bought, postings=Count("id"))
+            self._counts = campaign.postings.aggregate(places=bought)
             used = Assignment.objects.filter(posting__campaign=campaign, posting__over=True)
             self._counts["places"] += used.filter(state__in=Assignment.CONFIRMED).count()
         by_money = max(campaign.left - self._spent, 0) // cost
@@ -199,8 +220,10 @@ class _Buyer:
             return 0
         if places := self._buy(wanted, self._campaign.cost):
             items = checks.mixed_in(self._books.study, numbers) if numbers else []
-            number = self._counts["postings"] + len(self._new) + 1
-            self._new.append(posting := new_posting(self._campaign, number, items, places))
+            numbered = count(len(self._keys) + 1)
+            candidates = (new_posting(self._campaign, n, items, places) for n in numbered)
+            self._new.append(posting := next(p for p in candidates if p.key not in self._keys))
+            self._keys.add(posting.key)
             if not self._market.rules.one_posting:  # a small posting may have a lower fee
                 posting.cost = self._market.place_cost(posting.reward, places)
                 self._spent += places * posting.cost - posting.promised

@@ -4,17 +4,17 @@ from decimal import Decimal
 
 from django.db.models import F, Q, Sum
 from django.urls import reverse
-from django.utils import timezone
 
 from annotation.adaptive import form_of
-from annotation.campaigns import places
+from annotation.campaigns import clock, places
 from annotation.campaigns.books import Books, OverCap, open_books
-from annotation.campaigns.contact import Contact
+from annotation.campaigns.contact import REQUEST_LIFE, Contact
 from annotation.campaigns.offers import offers
 from annotation.channels.marketplace import (
     ChannelError,
     Gone,
     NotSent,
+    Offer,
     Refused,
     Repriced,
     Unavailable,
@@ -78,7 +78,7 @@ def create_postings(contact: Contact) -> None:
     for ids in contact.chunks("Publishing", list(unmade.values_list("pk", flat=True))):
         with locked(contact.study):
             postings = list(unmade.filter(pk__in=ids))
-            unmade.filter(pk__in=ids, tried_at=None).update(tried_at=timezone.now())
+            unmade.filter(pk__in=ids, tried_at=None).update(tried_at=clock.now())
         outcomes = contact.each(contact.market.create, offers(campaign, contact.market, postings))
         with open_books(contact.study) as books:
             current = books.postings(posting.pk for posting in postings)
@@ -90,14 +90,19 @@ def create_postings(contact: Contact) -> None:
                     posting.remote_state = State.OPEN if is_open else ""
                     posting.remote_places = posting.waiting = offer.places
                     posting.over = False
-                elif isinstance(outcome, Refused) or (
-                    isinstance(outcome, NotSent) and not offer.tried_at
-                ):
-                    posting.tried_at = None  # so it is known not to exist
+                elif _cannot_exist(offer, outcome):
+                    posting.tried_at = None
                     if posting.state == State.ENDED:
                         places.give_up(books, posting)
         if outcomes and all(isinstance(outcome, Refused) for _, outcome in outcomes):
             return  # for want of funds, most likely, and so would the rest be
+
+
+def _cannot_exist(offer: Offer, error: ChannelError) -> bool:
+    """An earlier attempt may have taken the funds that this one lacked, and not be listed yet."""
+    if offer.tried_at is None:
+        return isinstance(error, Refused | NotSent)
+    return isinstance(error, Refused) and offer.tried_at < clock.now() - REQUEST_LIFE
 
 
 def change_postings(contact: Contact, *states: str) -> None:
@@ -114,7 +119,7 @@ def change_postings(contact: Contact, *states: str) -> None:
     is_repriced = False
     for ids in contact.chunks("Updating tasks", list(behind.values_list("pk", flat=True))):
         with locked(contact.study):
-            postings, now = list(behind.filter(pk__in=ids)), timezone.now()
+            postings, now = list(behind.filter(pk__in=ids)), clock.now()
             chosen = Posting.objects.filter(pk__in=[posting.pk for posting in postings])
             chosen.update(remote_state="")
             chosen.filter(state=State.OPEN).update(opening_since=now)

@@ -49,7 +49,7 @@ def _take(books: Books, found: Sequence[tuple[Posting, Submission]]) -> int:
         elif submission.status in Assignment.CONFIRMED:
             new.setdefault(submission.id, (posting, submission))
     if new:
-        _add(books, list(new.values()))
+        add(books, list(new.values()))
     return changed + len(new)
 
 
@@ -70,7 +70,7 @@ def update(
     return True
 
 
-def _add(books: Books, found: Sequence[tuple[Posting, Submission]]) -> None:
+def add(books: Books, found: Sequence[tuple[Posting, Submission]]) -> None:
     """Tasks that were answered away from our pages or, if they are hosted, not answered at all."""
     study, now = books.study, timezone.now()
     annotators = annotators_for(books.campaign, {each.worker for _, each in found})

@@ -5,9 +5,10 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.utils import timezone
+from django.db.models import Q
 
-from annotation.campaigns import bonuses, collecting, decisions, publishing, reconciling
+from annotation.campaigns import bonuses, clock, collecting, decisions, publishing, reconciling
+from annotation.campaigns.catching_up import catch_up
 from annotation.campaigns.contact import Contact
 from annotation.campaigns.requests import request_sync
 from annotation.locking import locked
@@ -22,8 +23,10 @@ _MOST_PROBLEMS = 5
 
 
 def due_syncs() -> Iterator[Job]:
-    now = timezone.now()
-    campaigns = Campaign.objects.filter(next_sync_at__lte=now, study__published=True)
+    now = clock.now()
+    too_late = now + timedelta(seconds=2 * settings.SYNC_SECONDS)  # the clock has been put back
+    is_due = Q(next_sync_at__lte=now) | Q(next_sync_at__gt=too_late)
+    campaigns = Campaign.objects.filter(is_due, study__published=True)
     for campaign in campaigns.select_related("study"):
         seconds = settings.SYNC_SECONDS
         if campaign.environment == "practice" and not campaign.problems and _is_busy(campaign):
@@ -59,17 +62,20 @@ def sync(study: Study, progress: Progress | None = None, *, thorough: bool = Fal
     except TacometError as error:
         problems[str(error)] = None
     listed = list(problems)[:_MOST_PROBLEMS]
-    Campaign.objects.filter(pk=campaign.pk).update(synced_at=timezone.now(), problems=listed)
+    Campaign.objects.filter(pk=campaign.pk).update(synced_at=clock.now(), problems=listed)
     return listed
 
 
 def _exchange(contact: Contact, thorough: bool) -> None:
     stopping = Posting.State.PAUSED, Posting.State.ENDED
     publishing.change_postings(contact, *stopping)  # first, since it is what stops the spending
+    if not catch_up(contact):
+        return
     collecting.collect(contact, thorough=thorough)
     decisions.screen(contact.study)
     decisions.carry_out(contact)
-    bonuses.pay(contact)
+    if not contact.campaign.restored_at:
+        bonuses.pay(contact)
     publishing.prepare(contact)
     everyone_is_barred = publishing.bar_people(contact)
     publishing.plan_places(contact)
@@ -88,7 +94,7 @@ def _is_busy(campaign: Campaign) -> bool:
 
 def _rest_if_finished(contact: Contact) -> None:
     campaign = contact.campaign
-    if contact.study.state != Study.State.CLOSED or _is_busy(campaign):
+    if contact.study.state != Study.State.CLOSED or campaign.restored_at or _is_busy(campaign):
         return
     contact.market.finish()
     with locked(contact.study):

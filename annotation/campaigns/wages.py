@@ -8,6 +8,7 @@ from django.db.models import F, Q, QuerySet, Sum
 from accounts.access import audit
 from annotation.campaigns.bonuses import owe
 from annotation.campaigns.books import check_may_pay, open_books, paying_campaign
+from annotation.campaigns.restored import check_caught_up
 from annotation.models import Assignment, Bonus, Study
 from annotation.wording import interface_words
 from tacomet.errors import InputError
@@ -64,7 +65,8 @@ def plan_top_up(study: Study, hourly: int) -> TopUp:
 
 def top_up(study: Study, hourly: int, *, most_cost: int | None = None) -> TopUp:
     """For all or none. A task's top-up is sent once that task is approved."""
-    check_may_pay(paying_campaign(study))
+    check_may_pay(campaign := paying_campaign(study))
+    check_caught_up(campaign)
     with open_books(study) as books:
         planned, campaign = plan_top_up(study, hourly), books.campaign
         if most_cost is not None and planned.cost > most_cost:

@@ -92,6 +92,7 @@ class Offer:
     not_for: Sequence[str]  # postings whose people may not take this one
     url: str = ""  # of our pages; or else
     html: str = ""
+    items: Sequence[str] = ()  # marks of those that `html` shows, kept with it
     tried_at: datetime | None = None  # of an earlier attempt, which may have worked
 
 
@@ -132,6 +133,17 @@ class Record(NamedTuple):
     reward: int
     bonuses: Mapping[str, Sequence[int]]  # by submission
     fees: int
+
+
+class Listed(NamedTuple):
+    """A posting's terms, as the marketplace has them."""
+
+    reward: int
+    cost: int
+    places: int
+    url: str = ""
+    items: Sequence[str] = ()
+    is_draft: bool = False
 
 
 class BonusOrder(NamedTuple):
@@ -202,6 +214,13 @@ class Marketplace(ABC):
     @abstractmethod
     def create(self, offer: Offer) -> tuple[str, bool]:
         """The posting's id, and whether it is open. Promises money; a key gives one posting."""
+
+    @abstractmethod
+    def postings(self) -> dict[str, str]:
+        """The key of each that the campaign has made, by id. Published ones come before drafts."""
+
+    @abstractmethod
+    def listed(self, posting: str) -> Listed: ...
 
     @staticmethod
     @abstractmethod

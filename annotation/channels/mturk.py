@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 _FEE, _MANY_PLACES = Decimal("0.2"), 10  # from ten assignments on, the fee on rewards doubles
 _LIFETIME = timedelta(days=30)
 _AUTO_APPROVAL = timedelta(days=21)  # flagged work that nobody reviews is still paid
-_TOKEN_LIFE = timedelta(hours=23)
 _PAST = datetime(2015, 1, 1, tzinfo=UTC)
 _LOCALE, _APPROVAL_RATE = "00000000000000000071", "000000000000000000L0"
 _NUMBER_APPROVED = "00000000000000000040"
@@ -107,8 +107,8 @@ class MTurk(m.Marketplace):
         """MTurk removes old HITs itself."""
 
     def create(self, offer: m.Offer) -> tuple[str, bool]:
-        forgotten = offer.tried_at and datetime.now(UTC) - offer.tried_at > _TOKEN_LIFE
-        if forgotten and (earlier := self._find(offer.key)):
+        # A token lasts a day, and no clock of ours is trusted to say whether that has passed.
+        if offer.tried_at and (earlier := self._find(offer.key)):
             return earlier, False
         try:
             made = self._api.call(
@@ -136,12 +136,25 @@ class MTurk(m.Marketplace):
         return None
 
     def _find(self, key: str) -> str | None:
-        ours = {"QualificationTypeId": self.setup["bar"]}
         with self._lock:
             if self._published is None:
-                hits = self._api.pages("list_hits_for_qualification_type", "HITs", **ours)
-                self._published = {hit.get("RequesterAnnotation", ""): hit["HITId"] for hit in hits}
+                self._published = {each: hit for hit, each in self.postings().items()}
             return self._published.get(key)
+
+    def postings(self) -> dict[str, str]:
+        ours = {"QualificationTypeId": self.setup["bar"]}
+        try:
+            hits = list(self._api.pages("list_hits_for_qualification_type", "HITs", **ours))
+        except m.Refused as refusal:  # which says nothing of whether a HIT exists
+            raise m.Unavailable(str(refusal)) from None
+        keys = {hit["HITId"]: hit.get("RequesterAnnotation", "") for hit in hits}
+        return {hit: key for hit, key in keys.items() if key.startswith(self.key)}
+
+    def listed(self, posting: str) -> m.Listed:
+        hit = self._hit(posting)
+        reward, places = cents(hit["Reward"]), hit["MaxAssignments"]
+        shown = mturk_xml.terms_in(hit["Question"])
+        return m.Listed(reward, self.place_cost(reward, places), places, *shown)
 
     def _hit_type(self, offer: m.Offer) -> str:
         kind = offer.description, offer.reward, offer.allowed_seconds
@@ -199,10 +212,11 @@ class MTurk(m.Marketplace):
         self._about(posting, "update_expiration_for_hit", ExpireAt=expiry)
 
     def look(self, posting: m.Watched) -> m.Standing:
-        hit = self._hit(posting.id)  # first, so that nothing is submitted between the two
+        reply = self._about(posting.id, "get_hit")  # first, so that no submission falls between
+        hit = reply["HIT"]
         places, working = hit["MaxAssignments"], hit["NumberOfAssignmentsPending"]
         free = hit["NumberOfAssignmentsAvailable"]
-        expired = hit["Expiration"] <= datetime.now(UTC)
+        expired = hit["Expiration"] <= _time_of(reply)
         known = posting.undecided + posting.decided, posting.decided
         counts = places - free - working, hit["NumberOfAssignmentsCompleted"]
         must_read = posting.thorough or posting.unsettled or expired or counts != known
@@ -307,9 +321,15 @@ class MTurk(m.Marketplace):
         return m.HandOff(f"{self._site(_SITES)}/mturk/externalSubmit", fields)
 
 
+def _time_of(reply: Mapping[str, Any]) -> datetime:
+    """By MTurk's clock, which is the one that ends a HIT."""
+    said = reply["ResponseMetadata"]["HTTPHeaders"].get("date")
+    return parsedate_to_datetime(said) if said else datetime.now(UTC)
+
+
 def _question(offer: m.Offer) -> str:
     if offer.html:
-        return mturk_xml.html_question(offer.html)
+        return mturk_xml.html_question(mturk_xml.naming(offer.html, offer.items))
     return mturk_xml.external_question(offer.url)
 
 

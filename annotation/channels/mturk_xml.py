@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
 
@@ -11,6 +12,7 @@ LARGEST_QUESTION_BYTES = 65_535
 _SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _PAST_THE_BMP = re.compile("[\U00010000-\U0010ffff]")  # MTurk refuses these
+_ITEMS = re.compile(r"<!-- items: ([0-9a-f ]*) -->\s*\Z")
 _REFERENCES = re.compile("(?:&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});)+")
 
 
@@ -32,6 +34,18 @@ def html_question(page: str) -> str:
         f"<![CDATA[{page.replace(']]>', ']]]]><![CDATA[>')}]]>"
         "</HTMLContent><FrameHeight>0</FrameHeight></HTMLQuestion>"
     )
+
+
+def naming(page: str, items: Sequence[str]) -> str:
+    """So that a HIT's answers can be placed even if our own row for it is lost."""
+    return f"{page}<!-- items: {' '.join(items)} -->"
+
+
+def terms_in(question: str) -> tuple[str, list[str]]:
+    """A hosted page's address, or else the items that `naming` has put in."""
+    root = ElementTree.fromstring(question)
+    named = _ITEMS.search(root.findtext("{*}HTMLContent", ""))
+    return root.findtext("{*}ExternalURL", ""), named[1].split() if named else []
 
 
 def check_size(question: str) -> None:

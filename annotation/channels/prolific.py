@@ -45,6 +45,7 @@ _CATEGORIES = {
     "skipping": "LOW_EFFORT",
     "incomplete": "NO_DATA",
 }
+_NAME = "tacomet "  # and then the posting's key
 _MANY = 1000  # places to price, so that one place's share shows any fraction of a cent
 
 
@@ -135,15 +136,13 @@ class Prolific(m.Marketplace):
 
     def create(self, offer: m.Offer) -> tuple[str, bool]:
         """Only a draft. Its id is stored before it is published, so a twin is never opened."""
-        name = f"tacomet {offer.key}"
-        if offer.tried_at:
-            for study in self._api.pages(f"projects/{self.setup['project']}/studies/"):
-                if study.get("internal_name") == name:
-                    return study["id"], False
+        for posting, key in self.postings().items() if offer.tried_at else ():
+            if key == offer.key:
+                return posting, False
         code = {"code": self._code, "code_type": "COMPLETED"}
         draft = {
             "name": offer.title,
-            "internal_name": name,
+            "internal_name": _NAME + offer.key,
             "description": html.escape(offer.description, quote=False),
             "project": self.setup["project"],
             "external_study_url": f"{offer.url}?{_IDS}",
@@ -157,6 +156,24 @@ class Prolific(m.Marketplace):
             "study_labels": ["annotation"],
         }
         return self._api.send("POST", "studies/", draft, once=True)["id"], False
+
+    def postings(self) -> dict[str, str]:
+        every = self._api.pages(f"projects/{self.setup['project']}/studies/")
+        ours = [row for row in every if str(row.get("internal_name")).startswith(_NAME + self.key)]
+        ours.sort(key=lambda row: row["status"] == "UNPUBLISHED")
+        keys = {row["id"]: row["internal_name"].removeprefix(_NAME) for row in ours}
+        # A copy made on Prolific's site has a longer name, and is not ours to open or stop.
+        return {posting: key for posting, key in keys.items() if key.isalnum()}
+
+    def listed(self, posting: str) -> m.Listed:
+        study = self._study(posting)
+        reward, places = round(study["reward"]), int(study["total_available_places"])
+        cost = 0
+        with suppress(m.Refused):
+            cost = math.ceil(sum(self._costs(posting, "rewards", projected=True)) / places)
+        cost = cost if cost > reward else self.place_cost(reward, places)
+        is_draft = study["status"] == "UNPUBLISHED"
+        return m.Listed(reward, cost, places, study["external_study_url"], is_draft=is_draft)
 
     @staticmethod
     def most_places(places: int) -> int:
@@ -180,7 +197,7 @@ class Prolific(m.Marketplace):
         """The calculator knows the account's fee and tax, and the workspace's may differ."""
         study, total = self._study(posting), 0
         with suppress(m.Refused):
-            total = sum(self._costs(posting, projected=True))
+            total = sum(self._costs(posting, "rewards", "bonuses", projected=True))
         total, places = max(total, study.get("total_cost") or 0), study["total_available_places"]
         if total < places * study["reward"]:
             raise m.Refused("Prolific does not say what the draft costs, so it was not published.")
@@ -199,10 +216,10 @@ class Prolific(m.Marketplace):
             raise m.NotSent("Prolific is still publishing the study.")
         return _ACTIONS.get((status, state))
 
-    def _costs(self, posting: str, *, projected: bool) -> tuple[int, int]:
+    def _costs(self, posting: str, *kinds: str, projected: bool) -> tuple[int, int]:
         """What goes to annotators, and what to fees and tax."""
         cost = self._api.get(f"studies/{posting}/cost/", is_projected=str(projected).lower())
-        parts = [cost.get(kind) or {} for kind in ("rewards", "bonuses")]
+        parts = [cost.get(kind) or {} for kind in kinds]
 
         def total(*names: str) -> int:
             return round(sum((p.get(n) or {}).get("amount", 0) for p in parts for n in names))
@@ -299,7 +316,7 @@ class Prolific(m.Marketplace):
         reward = round(self._study(posting)["reward"])
         found = self._listed(posting)
         bonuses = {each: _bonuses(self._api.get(f"submissions/{each}/")) for each in found}
-        _, fees = self._costs(posting, projected=False)
+        _, fees = self._costs(posting, "rewards", "bonuses", projected=False)
         return m.Record(list(found.values()), reward, bonuses, fees)
 
     def arrival(self, query: Mapping[str, str]) -> m.Arrival | None:
@@ -337,4 +354,5 @@ def _submission(row: Mapping[str, Any], participant: str) -> m.Submission:
         for name in ("started_at", "completed_at")
     )
     seconds = (ended - began).total_seconds() if began and ended else None
-    return m.Submission(row["id"], participant, _STATUSES.get(row["status"], "working"), seconds)
+    status = _STATUSES.get(row["status"], "working")
+    return m.Submission(row["id"], participant, status, seconds, ended)

@@ -46,6 +46,9 @@ class Campaign(models.Model):
     synced_at = models.DateTimeField(null=True)
     problems: models.JSONField[list[str]] = models.JSONField(default=list)  # of the last sync
     shortfall = models.TextField(blank=True)  # which limit keeps it from buying what it needs
+    # Set by a restore, until all that was bought and paid after the backup is in the books.
+    restored_at = models.DateTimeField(null=True)
+    caught_up = models.BooleanField(default=False, db_default=False)  # but for bonuses on their way
     reconciliation: models.JSONField[dict[str, Any]] = models.JSONField(default=dict)
 
     def __str__(self) -> str:

@@ -83,8 +83,9 @@ class _Handler(BaseHTTPRequestHandler):
         if reply is None:
             self.close_connection = True
             return
-        self.send_response(reply.status)
-        for name, value in {**reply.headers, "Content-Length": str(len(reply.body))}.items():
+        self.send_response_only(reply.status)
+        usual = {"Date": self.date_time_string(), "Content-Length": str(len(reply.body))}
+        for name, value in (usual | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(reply.body)

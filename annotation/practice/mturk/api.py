@@ -5,6 +5,7 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Sequence
+from email.utils import formatdate
 
 from annotation.practice.market import DAY, to_cents, to_decimal
 from annotation.practice.mturk import requirements, shapes
@@ -69,7 +70,9 @@ class MTurkApi:
             return _error("UnknownOperationException", "Practice mode lacks this operation.")
         try:
             with self._market.change():
-                return json_reply(act(request.json()) or {}, media_type=_MEDIA_TYPE)
+                reply = json_reply(act(request.json()) or {}, media_type=_MEDIA_TYPE)
+                reply.headers["Date"] = formatdate(self._market.now(), usegmt=True)
+                return reply
         except Refused as refusal:
             kind = "RequestError" if refusal.code else "ParameterValidationError"
             return _error(kind, str(refusal), refusal.code or "InvalidParameterValue")

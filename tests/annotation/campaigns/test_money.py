@@ -1,10 +1,8 @@
-from datetime import timedelta
 from decimal import Decimal
 
 import pytest
 from django.db import transaction
 from django.test import Client
-from django.utils import timezone
 
 from annotation import exclusions, lifecycle
 from annotation.campaigns import amending, bonuses, launching, reconciling, wages
@@ -232,7 +230,6 @@ def test_a_hit_that_was_made_over_a_day_ago_is_found_and_not_made_again(venue):
     venue.server.faults.next("CreateHITWithHITType", "drop", times=5)
     assert sync(study)
     venue.market.advance(25 * 3600)
-    venue.campaign.postings.update(tried_at=timezone.now() - timedelta(hours=25))
     venue.sync()
     assert len(venue.on_offer()) == len(venue.market.hits) == 1
 
