@@ -1,4 +1,4 @@
-"""The data folder, and the two facts that an installation keeps in it."""
+"""The data folder, and the few facts that an installation keeps in it."""
 
 import os
 import secrets
@@ -27,10 +27,23 @@ def secret_key(home: Path) -> str:
     path = home / "secret-key"
     with FileLock(home / "secret-key.lock"):
         if not path.exists():
-            with replacing(path) as file:
-                os.fchmod(file.fileno(), 0o600)
-                file.write(secrets.token_urlsafe(48).encode())
+            keep_secret_key(home, secrets.token_urlsafe(48))
     return path.read_text()
+
+
+def keep_secret_key(home: Path, key: str) -> None:
+    with replacing(home / "secret-key") as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(key.encode())
+
+
+def practice_state(home: Path) -> Path:
+    return home / "practice.sqlite3"
+
+
+def restore_note(home: Path) -> Path:
+    """It lists the files that a restore is writing, and is gone once that has ended."""
+    return home / "restoring.json"
 
 
 def last_address(home: Path) -> str:

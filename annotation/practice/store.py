@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +35,16 @@ class Store:
         query = "SELECT id, fields FROM record WHERE kind = ? ORDER BY rowid"
         rows = self._db.execute(query, [kind.__name__])
         return {key: kind(**json.loads(fields)) for key, fields in rows}
+
+    def rows(self) -> Iterator[tuple[str, str, str]]:
+        """Every record as it is stored, oldest first, and as of one moment."""
+        assert self._db is not None
+        return self._db.execute("SELECT kind, id, fields FROM record ORDER BY rowid")
+
+    def add_rows(self, rows: Iterable[Sequence[str]]) -> None:
+        assert self._db is not None
+        with self._db:
+            self._db.executemany("INSERT INTO record VALUES (?, ?, ?)", rows)
 
     def save[R: Record](self, record: R) -> R:
         self._changed[type(record).__name__, record.id] = record
