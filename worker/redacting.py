@@ -9,7 +9,7 @@ from django.conf import settings
 
 HIDDEN = "[hidden]"
 
-_SECRET_NAME = re.compile(r"(KEY|KEY_ID|TOKEN|SECRET|PASSWORD)$")
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$")
 _WEBHOOK_NAME = re.compile(r"TACOMET_WEBHOOK_\w+_URL")
 _LOGIN = re.compile(r"[\w+]+://([^:/]*):(.+)@")
 _SHORTEST, _SHORTEST_INSIDE_A_WORD = 4, 12  # or "1" as a key would spoil every number

@@ -32,7 +32,7 @@ def check_store() -> Findings:
         finally:
             store.remove(key)
         if not is_whole or not is_listed or any(store.files(key)):
-            raise TacometError("a test file was not read, listed and deleted as it was written")
+            raise TacometError(f"{where} did not give it back whole, list it, or delete it")
     except (TacometError, OSError) as error:
         fix = (
             "Check TACOMET_STORAGE_ENDPOINT, that the bucket exists, and that the key in "
@@ -40,7 +40,7 @@ def check_store() -> Findings:
             if settings.STORAGE_URL
             else "Make room on its disk, and let this user write to it."
         )
-        yield failure(f"{where} cannot be used: {cause(error)}", fix)
+        yield failure(f"A test file could not be stored: {cause(error)}", fix)
     else:
         yield ok(f"A test file was written to {where}, read and deleted.")
     finally:

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.any_database
             (name, " Zq8-wholly_made.up\n", "Zq8-wholly_made.up")
             for name in (
                 *("PROLIFIC_TOKEN", "OPENAI_API_KEY", "DEEPL_AUTH_KEY", "HF_TOKEN", "PGPASSWORD"),
-                *("AWS_SECRET_ACCESS_KEY", "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"),
+                *("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
                 *("TACOMET_STORAGE_SECRET", "TACOMET_LLM_LOCAL_KEY", "TACOMET_METRICS_TOKEN"),
                 "TACOMET_WEBHOOK_CHAT_SECRET",
             )
@@ -90,6 +90,7 @@ def test_every_address_that_admits_its_holder_goes():
 )
 def test_plain_messages_stay_whole(monkeypatch, text):
     monkeypatch.setenv("DATABASE_URL", "postgres://tacomet:tacomet@127.0.0.1/lab")
+    monkeypatch.setenv("TACOMET_STORAGE_KEY_ID", "tacomet")
     monkeypatch.setenv("OPENAI_API_KEY", "1")
     monkeypatch.setenv("PROLIFIC_TOKEN", "test")
     assert redact(text) == text

@@ -148,9 +148,9 @@ def test_storage(examine, settings, monkeypatch, tmp_path):
     assert examine("storage").startswith("ok")
     assert not any(tmp_path.iterdir())
     (tmp_path / "files").touch()
-    assert examine("storage").startswith(f"failure: {tmp_path}/files cannot be used")
+    assert f"failure: A test file could not be stored: {tmp_path}/files" in examine("storage")
     use_bucket(settings, monkeypatch, CLOSED)
-    assert examine("storage").startswith("failure: s3://lab cannot be used")
+    assert "failure: A test file could not be stored: The files in s3://lab" in examine("storage")
 
 
 def test_a_file_that_a_row_names_is_gone(examine, project):
