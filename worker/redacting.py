@@ -58,7 +58,7 @@ def redact(text: str) -> str:
 def _secrets() -> Iterator[str]:
     """Every setting comes from the environment, but for a secret key that was made in the home."""
     if settings.configured:
-        yield from (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+        yield from map(str, (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS))
     for name, value in list(os.environ.items()):
         value = value.strip()
         if _SECRET_NAME.search(name):

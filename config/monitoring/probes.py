@@ -26,7 +26,7 @@ def connect_to_database() -> None:
 def database() -> str:
     """Returns when its first table was made, which tells it from another installation's."""
     connect_to_database()
-    return str(MigrationRecorder.Migration.objects.earliest("id").applied)  # type: ignore[attr-defined]
+    return str(MigrationRecorder.Migration.objects.earliest("id").applied)
 
 
 def has_own_broker() -> bool:
@@ -39,10 +39,10 @@ def broker() -> None:
             with closing(sqlite3.connect(path, timeout=_SECONDS_TO_ANSWER)) as file:
                 file.execute("SELECT 1 FROM sqlite_master")
         return
-    from kombu import Connection  # deferred: slow to import
+    from kombu.connection import Connection  # deferred: slow to import
 
     limits = dict.fromkeys(("socket_connect_timeout", "socket_timeout"), _SECONDS_TO_ANSWER)
-    with Connection(settings.CELERY_BROKER_URL, transport_options=limits) as redis:
+    with Connection(settings.CELERY_BROKER_URL, transport_options=limits) as redis:  # type: ignore[no-untyped-call]
         redis.ensure_connection(max_retries=0)
 
 
