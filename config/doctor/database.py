@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from config.doctor.findings import Findings, cause, failure, ok, warning
 from config.monitoring import probes
+from config.schema import first_unknown
 from tacomet.errors import counted
 
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "ceph", "gpfs", "fuse.sshfs", "fuse.glusterfs")
@@ -32,8 +33,7 @@ def is_up_to_date() -> bool:
     if not exists():
         return False
     probes.connect_to_database()
-    known, applied = _migrations()
-    return known == applied
+    return _migrations() == (None, 0)
 
 
 def check() -> Findings:
@@ -65,21 +65,23 @@ def _row(query: str) -> Any:
         return cursor.fetchone()
 
 
-def _migrations() -> tuple[set[tuple[str, str]], set[tuple[str, str]]]:
+def _migrations() -> tuple[str | None, int]:
+    """One that this release does not know, and how many of its own are pending."""
     loader = MigrationLoader(connection)
-    return set(loader.disk_migrations), set(loader.applied_migrations)
+    pending = set(loader.graph.nodes) - set(loader.applied_migrations)
+    return first_unknown(loader, loader.applied_migrations), len(pending)
 
 
 def _schema() -> Findings:
-    known, applied = _migrations()
-    if strange := sorted(applied - known):
+    unknown, pending = _migrations()
+    if unknown:
         yield failure(
-            f"A newer release has changed its tables ({'.'.join(strange[-1])}).",
+            f"A newer release has changed its tables ({unknown}).",
             "Install that release on this host too.",
         )
-    elif pending := known - applied:
+    elif pending:
         yield warning(
-            f"It lacks {counted(len(pending), 'migration')} of this release.",
+            f"It lacks {counted(pending, 'migration')} of this release.",
             "Start the web server, which applies them. After an upgrade, restart the workers too.",
         )
     else:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from annotation.models import Bonus, Campaign
-from config.monitoring import health, metrics
+from config.monitoring import health, metrics, traffic
 from tests.annotation.campaigns.conftest import server  # noqa: F401
 from tests.support.lab import eventually
 from tests.support.outages import lose_database
@@ -151,11 +151,14 @@ def test_processes_are_summed_outlive_a_kill_and_restart_from_zero(lab):
     assert all(line.startswith("{") for line in web.output().splitlines())
     assert "5ecre7" not in web.output()
 
-    os.killpg(web.pid, signal.SIGKILL)
+    os.killpg(killed := web.pid, signal.SIGKILL)
     web.wait()
     web = lab.start("web", "--port", port, "--workers", 1)
     eventually(is_up)
     client.get("/sign-in/")
     assert scraped(client)[counted] == 1
+    (folder,) = traffic._MEMORY.glob(f"tacomet-metrics-{web.pid}-*")
+    assert not any(folder.parent.glob(f"tacomet-metrics-{killed}-*"))
     web.terminate()
     web.wait()
+    assert not folder.exists()
