@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from tacomet.charts import chart_file
+from tacomet.errors import visible
 from tacomet.ranking_panels import NO_TIME, Panel
 
 # Okabe and Ito's colours. The markers tell systems apart in grey too.
@@ -18,14 +19,14 @@ _LEGEND_COLUMNS = 3
 
 
 def plot(panels: Sequence[Panel], caption: str, file_format: str) -> bytes:
-    names = [*(textwrap.fill(series.system, 40) for series in panels[0].series), "chance"]
+    names = [*(textwrap.fill(visible(series.system), 40) for series in panels[0].series), "chance"]
     rows = len(panels) // 2
     legend_inches = 0.3 * math.ceil(len(names) / _LEGEND_COLUMNS)
     figure = Figure((9.5, 3.1 * rows + 0.3 + legend_inches), layout="constrained")
     for number, panel in enumerate(panels, start=1):
         lines = _draw(figure.add_subplot(rows, 2, number), panel)
     figure.legend(lines, names, loc="outside lower center", ncols=_LEGEND_COLUMNS, frameon=False)
-    figure.suptitle(caption, fontsize=8, color="#555555")
+    figure.suptitle(visible(caption), fontsize=8, color="#555555")
     return chart_file(figure, file_format)
 
 
@@ -39,7 +40,7 @@ def _draw(axes: Axes, panel: Panel) -> list[Line2D]:
         axes.plot(0, series.no_time, color=colour, marker=marker, fillstyle="none", clip_on=False)
     lines.append(axes.axhline(panel.chance, color="#777777", linestyle=":", linewidth=1.2))
     axes.axvline(0.5, color="#dddddd", linewidth=1)
-    labels = [NO_TIME, *panel.times]
+    labels = [NO_TIME, *map(visible, panel.times)]
     axes.set_xticks(range(len(labels)), labels, rotation=30, ha="right", rotation_mode="anchor")
     highest = max(y or 0 for series in panel.series for y in (series.no_time, *series.values))
     axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(0, min(1.02, 1.15 * max(highest, panel.chance))))

@@ -1,9 +1,10 @@
 """A report in HTML, for the dashboard or as one file that needs nothing else."""
 
+import html
 from collections.abc import Callable, Iterator, Mapping
-from html import escape
 from pathlib import Path
 
+from tacomet.errors import visible
 from tacomet.report.blocks import Block, Document, Passage, Table
 
 # From a table's title, a row's name and a column's heading: the cell's address, or "".
@@ -12,6 +13,10 @@ type Links = Callable[[str, str, str], str]
 _STYLES = [
     Path(__file__).parents[2] / "templates/static" / name for name in ("base.css", "lab.css")
 ]
+
+
+def escape(text: str) -> str:
+    return html.escape(visible(text))
 
 
 def page(document: Document, pictures: Mapping[str, str]) -> str:

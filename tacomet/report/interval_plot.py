@@ -10,6 +10,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tacomet.analysis.figures import Statistic
 from tacomet.charts import chart_file, stamp_simulated
+from tacomet.errors import visible
 from tacomet.report.blocks import duration
 from tacomet.report.results import Results
 
@@ -25,7 +26,7 @@ def plot(results: Results, file_format: str) -> bytes:
         if any(result.figures[column.key].interval for result in results.systems)
     ][:_MOST_PANELS]
     names = [
-        r.name if len(r.name) <= _LONGEST_NAME else f"{r.name[:14]}…{r.name[-15:]}"
+        visible(r.name if len(r.name) <= _LONGEST_NAME else f"{r.name[:14]}…{r.name[-15:]}")
         for r in results.systems
     ]
     columns, rows = min(len(shown), _PANELS_IN_A_ROW), math.ceil(len(shown) / _PANELS_IN_A_ROW)
@@ -63,7 +64,7 @@ def _panel(axes: Axes, results: Results, column: Statistic) -> None:
         if " " in column.title
         else column.title[:28]
     )
-    axes.set_title(title + " (approximate)" * is_rough, fontsize=9, y=1)
+    axes.set_title(visible(title) + " (approximate)" * is_rough, fontsize=9, y=1)
     axes.set_ylim(len(figures) - 0.4, -0.6)
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if column.unit == "seconds":

@@ -1,9 +1,11 @@
 """A report in LaTeX, to `\\input` into a paper. Users' text is escaped."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Mapping
 from itertools import batched
 
+from tacomet.errors import visible
 from tacomet.report.blocks import Block, Cell, Document, Passage, Table
 
 _NEEDS = "Needs the booktabs and graphicx packages and, for Japanese text, luatexja."
@@ -19,6 +21,7 @@ _ESCAPES = str.maketrans(
         '"': "''",
         "[": "{[}",  # after a line break, a bare [ or * would be read as its option
         "*": "{*}",
+        "`": r"\`{}",  # !` and ?` are ligatures
         "±": r"$\pm$",
         "−": "$-$",
         "†": r"\dag{}",
@@ -34,10 +37,15 @@ _DEFINITIONS = r"""\providecommand{\labfit}[1]{%
 \ifdefined\pdftexversion\providecommand{\labforeign}[1]{?}\else\providecommand{\labforeign}[1]{#1}\fi"""
 _FLOATS_BETWEEN_BREAKS = 16  # LaTeX can hold only so many
 _LINES_ON_A_PAGE = 42
+# TeX stops at a box of over 16,384 points, and it sets a cell or a caption in one.
+_LONGEST_CELL, _LONGEST_CAPTION = 300, 1300
+_LONG_WORD = re.compile(r"(\S{100})\S+")
 
 
-def _escaped(text: str) -> str:
-    plain = "".join(filter(str.isprintable, " ".join(text.split())))
+def _escaped(text: str, longest: int | None = None) -> str:
+    plain = _LONG_WORD.sub(r"\1…", "".join(filter(str.isprintable, " ".join(text.split()))))
+    if longest and len(plain) > longest:
+        plain = f"{plain[:longest]}…"
     return _FOREIGN.sub(lambda run: rf"\labforeign{{{run[0]}}}", plain.translate(_ESCAPES))
 
 
@@ -60,7 +68,7 @@ def appendix(document: Document) -> str:
 
 
 def _file(document: Document, parts: list[str]) -> str:
-    heading = f"% {' '.join(document.title.split())}\n% {_NEEDS}"
+    heading = f"% {visible(' '.join(document.title.split()))}\n% {_NEEDS}"
     return "\n\n".join([heading, _DEFINITIONS, *parts]) + "\n"
 
 
@@ -85,7 +93,7 @@ def _parts(block: Block, stamps: list[str], pictures: Mapping[str, str]) -> list
 
 def _table(table: Table, rows: Iterable[list[Cell]], stamps: list[str], *, goes_on: bool) -> str:
     def line(texts: Iterable[str], size: str = "") -> str:
-        return " & ".join(size * bool(text) + _escaped(text) for text in texts) + r" \\"
+        return " & ".join(size * bool(t) + _escaped(t, _LONGEST_CELL) for t in texts) + r" \\"
 
     columns = ["l" if at < table.labels else "r" for at in range(len(table.header))]
     if table.prose is not None:
@@ -104,5 +112,6 @@ def _table(table: Table, rows: Iterable[list[Cell]], stamps: list[str], *, goes_
 
 def _float(kind: str, lines: list[str], caption: list[str]) -> str:
     opening, closing = rf"\begin{{{kind}}}[tp]", rf"\end{{{kind}}}"
-    text = rf"\caption{{{_escaped(' '.join(caption))}}}"
-    return "\n".join([opening, r"\centering", *lines, text, closing])
+    first, *rest = textwrap.wrap(" ".join(caption), _LONGEST_CAPTION, break_on_hyphens=False)
+    text = [rf"\caption{{{_escaped(first)}}}", *map(_escaped, rest)]
+    return "\n".join([opening, r"\centering", *lines, *text, closing])

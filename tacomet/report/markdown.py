@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from tacomet.errors import visible
 from tacomet.report.blocks import Block, Cell, Document, Passage, Table
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#]|^[-+] ")
-_NUMBERED = re.compile(r"^([0-9]+)([.)] )")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#]|^[-+](?![0-9.])")
+_INTERVAL = re.compile(r"~?\[[-+−.,%× 0-9a-z]*\]")
+_NUMBERED = re.compile(r"^([0-9]+)([.)](?: |$))")
 
 
 def _escaped(text: str) -> str:
-    return _NUMBERED.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", " ".join(text.split())))
+    return _NUMBERED.sub(r"\1\\\2", _SPECIAL.sub(r"\\\g<0>", visible(" ".join(text.split()))))
 
 
 def markdown(document: Document, pictures: Mapping[str, str]) -> str:
@@ -36,7 +38,11 @@ def _parts(block: Block, pictures: Mapping[str, str]) -> Iterator[str]:
         yield f"![{block.caption}]({pictures[block.name]})"
 
 
+def _below(text: str) -> str:
+    """An interval's brackets start no link, so they stay as they are."""
+    return text.replace("~", r"\~") if _INTERVAL.fullmatch(text) else _escaped(text)
+
+
 def _line(cells: Iterable[Cell]) -> str:
-    # An interval's brackets start no link, so they stay as they are.
-    texts = (f"{_escaped(text)} {below.replace('~', r'\~')}".strip() for text, below in cells)
+    texts = (f"{_escaped(text)} {_below(below)}".strip() for text, below in cells)
     return f"| {' | '.join(texts)} |"

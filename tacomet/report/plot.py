@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tacomet.charts import chart_file, stamp_simulated
+from tacomet.errors import visible
 from tacomet.intervals import SECONDS_IN
 from tacomet.report.results import Results, SystemResult
 from tacomet.stats.arrays import Floats
@@ -51,7 +52,7 @@ def _panel(axes: Axes, system: SystemResult, limits: tuple[float, float]) -> Non
     r = next(f.value for key, f in system.figures.items() if key.endswith("log_pearson"))
     facts = f"n = {len(given):,}" + ("" if r is None else f", log-Pearson {decimal(r)}")
     title = [
-        *textwrap.wrap(system.name, 36, max_lines=2),
+        *textwrap.wrap(visible(system.name), 36, max_lines=2),
         facts + ", provisional" * system.provisional,
     ]
     axes.set_title("\n".join(title), fontsize=9, y=1)
