@@ -2,7 +2,7 @@
 
     python -m tacomet.sheet_cells MEMORY_BYTES CPU_SECONDS UNPACKED_BYTES CELLS < book.xlsx
 
-A workbook of 2 KB can ask for terabytes, by one far-away cell or one long text used many times,
+A workbook of 2 KB can ask for gigabytes, by one far-away cell or one long text used many times,
 and the library then ends its process. So it gets a process of its own.
 
 Each line is {"sheet": name}, a list of that sheet's next rows, or {"refusal": why}.
@@ -39,7 +39,15 @@ def main() -> None:
     except InputError as error:
         _send({"refusal": str(error)})
     except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        _send({"refusal": f"this is not a workbook that can be opened ({quoted(str(error), 100)})"})
+        why = f"this is not a workbook that can be opened ({quoted(str(error), 100)})"
+        _send({"refusal": _too_wide("a sheet", cells) if "Cell limit" in str(error) else why})
+
+
+def _too_wide(sheet: str, cells: int) -> str:
+    return (
+        f"{sheet} spans more than the limit of {cells:,} cells in all; "
+        "delete any cell that is far from the table"
+    )
 
 
 def _send(line: object) -> None:
@@ -57,10 +65,8 @@ def _lines(data: bytes, unpacked: int, cells: int) -> Iterator[object]:
         if sheet.end is None:
             continue
         if (left := left - (sheet.end[0] + 1) * sheet.width) < 0:
-            raise InputError(
-                f"the sheet {quoted(name)} reaches row {sheet.end[0] + 1:,} and column "
-                f"{sheet.end[1] + 1:,}, and the limit is {cells:,} cells in all"
-            )
+            extent = f"reaches row {sheet.end[0] + 1:,} and column {sheet.end[1] + 1:,}"
+            raise InputError(_too_wide(f"the sheet {quoted(name)} {extent}, and so", cells))
         yield {"sheet": name}
         yield from batched(_rows(sheet), _CELLS_IN_A_LINE // sheet.width + 1, strict=False)
 

@@ -14,7 +14,7 @@ from tacomet.spellings import Spellings
 from tacomet.tables.cells import checked_cells
 from tacomet.tables.columns import Column
 from tacomet.tables.file import TableFile
-from tacomet.tables.reading import read_stretches, read_table
+from tacomet.tables.reading import gathering_problems, read_stretches, read_table
 
 
 class Cells(NamedTuple):
@@ -58,34 +58,32 @@ class CodedTable(NamedTuple):
     columns: list[Cells]
 
 
-def read_coded(file: TableFile, columns: Sequence[Column], most: int | None = None) -> CodedTable:
+def read_coded(file: TableFile, columns: Sequence[Column]) -> CodedTable:
     """It reads what `read_table` reads, and refuses what that refuses."""
-    with suppress(InputError, UnicodeDecodeError):
-        if table := _read_if_sound(file, file.mapped(columns), most):
-            return table
-    read_table(file, columns, lambda *_: None, most=most)  # it names the rows at fault
+    coders = [_Coder() for _ in columns]
+    numbers: list[Sequence[int]] = []
+    is_sound = True
+    with gathering_problems(file, numbers):
+        for stretch in read_stretches(file, file.mapped(columns)):
+            numbers.append(stretch.numbers)
+            if not (is_sound := not stretch.problem):
+                break
+            for coder, cells in zip(coders, stretch.columns, strict=True):
+                coder.add(cells)
+    if is_sound:
+        with suppress(InputError):
+            return _table(numbers, [coder.cells() for coder in coders])
+    read_table(file, columns, lambda *_: None)  # it names the rows at fault
     raise AssertionError("the two ways of reading disagree")
 
 
-def _read_if_sound(
-    file: TableFile, columns: Sequence[Column], most: int | None
-) -> CodedTable | None:
-    coders = [_Coder() for _ in columns]
-    numbers: list[Sequence[int]] = []
-    for stretch in read_stretches(file, columns, most=most):
-        if stretch.problem:
-            return None
-        numbers.append(stretch.numbers)
-        for coder, cells in zip(coders, stretch.columns, strict=True):
-            coder.add(cells)
-    if not numbers:
-        return None
-    every = np.concatenate(
+def _table(numbers: list[Sequence[int]], columns: list[Cells]) -> CodedTable:
+    rows = np.concatenate(
         [np.arange(n.start, n.stop) if isinstance(n, range) else n for n in numbers]
     )
     # A column that some stretch leaves empty is absent, whatever blanks the others hold.
-    absent, found = Cells([""], np.zeros(len(every), np.intp)), [each.cells() for each in coders]
-    return CodedTable(every, [_checked(c) if len(c.codes) == len(every) else absent for c in found])
+    absent = Cells([""], np.zeros(len(rows), np.intp))
+    return CodedTable(rows, [_checked(c) if len(c.codes) == len(rows) else absent for c in columns])
 
 
 def _checked(cells: Cells) -> Cells:

@@ -60,7 +60,9 @@ class TableFile:
 
     def open_text(self) -> TextIO:
         if self._encoding is None:
-            raise InputError("this is not a JSONL, CSV, TSV or Excel file")
+            raise InputError(
+                "this is not a JSONL, CSV, TSV or Excel file, or it is full of control codes"
+            )
         return io.TextIOWrapper(io.BytesIO(self._unfenced), encoding=self._encoding)
 
     @property

@@ -66,7 +66,13 @@ def grid_stretches(
         header, rows = [column.name for column in columns], islice(rows, top, None)
     else:
         header = header_at(rows, top)
-    positions = locate(header, columns)
+    try:
+        positions = locate(header, columns)
+    except InputError as error:
+        above = limits.ROWS_ABOVE_HEADER
+        if count_known(header, columns) or next(islice(rows, above - top, None), None) is None:
+            raise
+        raise InputError(f"{error}, and be among the first {above + 1} rows") from None
     present = [at for at in positions if at is not None]
     if not present or not any(header):
         raise InputError(f"none of the columns {listed(c.name for c in columns)} is there")
