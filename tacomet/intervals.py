@@ -64,11 +64,12 @@ _PART = re.compile(
     r"(?P<half>\s*半| and a half$)?(?:,? and |,|と)?\s*"
 )
 _MENTION = re.compile(
-    r"(?:[0-9]+(?:\.[0-9]+)?|[一二三四五六七八九十百半]+"
+    r"(?:(?<![0-9])[0-9]++(?:\.[0-9]++)?|[一二三四五六七八九十百半]{1,20}"
     rf"|\b(?:half an?|an?|{'|'.join(_WORDS)}) ) ?(?:{_UNIT})(?![a-z])"
 )
 _HEDGES = re.compile(
-    r"^(?:about|around|roughly|approximately|approx\.?|~|約|およそ)\s*|\s*(?:くらい|ぐらい|ほど|程度)"
+    r"^(?:about|around|roughly|approximately|approx\.?|~|約|およそ)\s*"
+    r"| ?(?:くらい|ぐらい|ほど|程度)"
 )
 _DIRECTION = re.compile(
     r"\s*(?:(?P<before>\b(?:ago|before|earlier)|前)|(?P<after>\b(?:later|afterwards|after)|後))$",

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_orig
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from tacomet.errors import InputError
+from tacomet.errors import InputError, quoted, visible
 from tacomet.prompts import FormatName
 
 Precision = Literal["auto", "fp32", "bf16"]
@@ -40,7 +40,7 @@ class Options(BaseModel):
             if key not in cls.model_fields:
                 near = difflib.get_close_matches(key.casefold(), cls.model_fields, n=1)
                 hint = f"did you mean {near[0]}?" if near else f"use {', '.join(cls.model_fields)}"
-                raise ValueError(f"there is no setting {key!r}; {hint}")
+                raise ValueError(f"there is no setting {quoted(key)}; {hint}")
             if isinstance(given[key], bool) and cls.model_fields[key].annotation is not bool:
                 raise ValueError(f"{key} cannot be true or false")  # pydantic would read 1 or 0
         return given
@@ -75,7 +75,7 @@ class Options(BaseModel):
                     for step in problem["loc"]
                 ).lstrip(".")
                 cause = problem["msg"].removeprefix("Value error, ")
-                lines.append(f"{path}: {cause}" if path else cause)
+                lines.append(visible(f"{path}: {cause}" if path else cause))
             raise InputError("\n".join(lines)) from None
 
 

@@ -10,7 +10,7 @@ _PACIFIC = ZoneInfo("America/Los_Angeles")  # MTurk's zone, so that of a time wh
 _OFFSETS = {"PST": "-0800", "PDT": "-0700", "JST": "+0900", "UTC": "+0000", "GMT": "+0000"}
 _ZONE = re.compile(rf"\b({'|'.join(_OFFSETS)})\b(?![+-])")
 _NUMERIC = re.compile(
-    r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4}),? +(\d\d?):(\d\d)(?::(\d\d))? *([AP]M)? *([+-]\d{4})?"
+    r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4}),? +(\d\d?):(\d\d)(?::(\d\d))? *+([AP]M)? *+([+-]\d{4})?"
 )
 
 

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
 
 from tacomet.tables import name_key
 
 Family = dict[int, str]  # each member's name, by its number
 
+_MOST_NUMBERS = 8  # in one name
 _NUMBER = re.compile(r"(?<![0-9])[0-9]{1,9}(?![0-9])")
 
 
@@ -16,7 +19,7 @@ def families(names: Iterable[str]) -> dict[str, Family]:
     """A name with two numbers is in two families."""
     found: dict[str, Family] = defaultdict(dict)
     for name in names:
-        for number in _NUMBER.finditer(name):
+        for number in islice(_NUMBER.finditer(name), _MOST_NUMBERS):
             found[f"{name[: number.start()]}#{name[number.end() :]}"][int(number[0])] = name
     return dict(found)
 
@@ -37,9 +40,11 @@ def named_by(pattern: str, names: Iterable[str]) -> list[str]:
 
 def same(one: str, other: str) -> bool:
     """Whatever the letter case and the marks between words, but `q1_1` is not `q11`."""
-    return _parts(one) == _parts(other)
+    return spelling(one) == spelling(other)
 
 
-def _parts(name: str) -> list[str]:
+@lru_cache(maxsize=256)  # one name is held against many
+def spelling(name: str) -> tuple[str, ...]:
+    """Equal for names that are the `same`."""
     parts = re.split(r"([0-9]+|#)", unicodedata.normalize("NFKC", name))
-    return [part if part == "#" else name_key(part) for part in parts]
+    return tuple(part if part == "#" else name_key(part) for part in parts)

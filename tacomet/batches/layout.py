@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tacomet.batches.families import Family, families, named_by, same
+from tacomet.batches.families import Family, families, named_by, same, spelling
 from tacomet.batches.submissions import Submissions
 from tacomet.errors import InputError, quoted
 from tacomet.tables import listed, name_key
@@ -57,9 +57,10 @@ def find_layout(table: Submissions) -> Layout:
     else:
         chosen = [name for name in fields if not _is_note(family[name])] or fields
     units = _units(chosen, fields, choice.unit, places)
-    asked = [name for name in dict.fromkeys(chosen) if name not in units.values()]
-    rest = [name for name in fields if name not in asked and name not in units.values()]
-    notes = [name for name in rest if own or not table.is_mturk or _is_note(family[name])]
+    unit_fields = set(units.values())
+    asked = dict.fromkeys(name for name in chosen if name not in unit_fields)
+    rest = [name for name in fields if name not in asked and name not in unit_fields]
+    notes = dict.fromkeys(n for n in rest if own or not table.is_mturk or _is_note(family[n]))
     if unused := dict.fromkeys(family[name] for name in rest if name not in notes):
         warnings.append(f"left out the fields that --answer does not name: {listed(unused)}")
 
@@ -141,12 +142,16 @@ def _places(
 
 
 def _check_unpaired(shown: dict[str, Family], given: dict[str, Family], told: list[str]) -> None:
-    for left, inputs in shown.items():
-        for right, answers in given.items():
+    lefts, rights = (
+        {frozenset(members): name for name, members in reversed(side.items()) if len(members) > 1}
+        for side in (shown, given)
+    )
+    for inputs, left in reversed(lefts.items()):
+        for answers, right in reversed(rights.items()):
             cause = f"the input {quoted(left)} and the answer {quoted(right)} differ in numbering"
-            if len(inputs) == len(answers) > 1:
+            if len(inputs) == len(answers):
                 raise InputError(f"{cause}; {_PAIRING}, or with no # if a row is one item")
-            if len(inputs.keys() & answers.keys()) > 1 and not told:
+            if not told and len(inputs & answers) > 1:
                 told.append(f"{cause}, so a row is read as one item; if it has more, {_PAIRING}")
 
 
@@ -165,12 +170,12 @@ def _units(
             if (unit := by_slot.get(places[name][1] if name in places else None, by_slot.get(None)))
             and name != unit
         }
-    pairs = {}
+    pairs, by_spelling = {}, {spelling(name): name for name in reversed(chosen)}
     for unit in fields:
         if word := re.search(r"(?<![a-z])units?(?![a-z])|units?$", unit):
             for amount in _AMOUNTS:
                 wanted = f"{unit[: word.start()]}{amount}{unit[word.end() :]}"
-                if partner := next((name for name in chosen if same(name, wanted)), None):
+                if partner := by_spelling.get(spelling(wanted)):
                     pairs[partner] = unit
                     break
     return pairs

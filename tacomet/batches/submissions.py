@@ -9,7 +9,8 @@ from tacomet.batches.crowd_form import Form, lowered
 from tacomet.batches.families import named_by
 from tacomet.batches.mturk import check_worker, prefixed
 from tacomet.errors import InputError, quoted
-from tacomet.tables import Column, TableFile, listed, name_key, read_header, read_table
+from tacomet.tables import Column, TableFile, limits, listed, name_key, read_header, read_table
+from tacomet.tables.columns import too_many_columns
 
 _UNIT = Column("unit", ("units", "単位"))
 _CARRIED = (Column("state"), Column("simulated"))  # `answers aggregate` acts on these
@@ -87,6 +88,8 @@ def read_submissions(file: TableFile, choice: ColumnChoice) -> Submissions:
         task, given = cells[:answers_at], form(cells[answers_at:others_at])
         given.update(zip(others, cells[others_at:], strict=True))
         fields.update(given)
+        if len(fields) > limits.COLUMNS:  # nested answers make columns too
+            raise too_many_columns()
         rejected = columns.is_rejected(status, mark)
         task = tasks.setdefault(task, task)
         return Submission(row, assignment, worker, rejected, seconds, task, given)

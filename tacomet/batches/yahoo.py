@@ -1,7 +1,6 @@
 """Yahoo! Crowdsourcing's files. The rules come from requesters' scripts, not from its manual."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, count, islice
@@ -18,7 +17,7 @@ from tacomet.batches.columns import (
     matching,
 )
 from tacomet.errors import InputError, quoted
-from tacomet.tables import Column, TableFile, listed, read_header, read_table
+from tacomet.tables import Column, TableFile, listed, name_key, read_header, read_table
 
 MOST_ROWS = 10_500
 MOST_CHARACTERS = 10_000  # in one question
@@ -174,9 +173,9 @@ class _Design:
     def _mark(self, radio: str) -> str:
         """The column for the right answer to that field."""
         if radio not in self._marks:
-            field = re.split(r"(?<=\d)\D", unicodedata.normalize("NFKC", radio).lower())[0]
+            field = re.split(r"(?<=\d)\D", name_key(radio))[0]
             own = f"({field}用)" + "?" * (len(self._places) == 1)
-            wanted = f"チェック設問の解答 column for {radio}"
+            wanted = f"チェック設問の解答 column for {quoted(radio)}"
             self._marks[radio] = self._first(f"^チェック設問の解答{own}$", wanted)
         return self._marks[radio]
 

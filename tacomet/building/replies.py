@@ -43,7 +43,7 @@ _SENTENCE_BREAK = re.compile(
     r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bMrs)(?<!\.\w)[.!?] +[A-Z]|[。！？]."
 )
 _COMMENT_MARKS = (_SENTENCE_BREAK, re.compile("[:：](?![0-9])"), re.compile("[(（]"))
-_SPEECH = re.compile('「[^」]*」|"[^"]*"|“[^”]*”')
+_SPEECH = re.compile('「[^」]{0,1000}」|"[^"]*"|“[^”]{0,1000}”')
 _SUBJECT = {
     "en": re.compile(r"X(?:['’]s)? [^\W_]"),
     "ja": re.compile("X[がはのもにをと][^、]|X[がは]、."),

@@ -17,6 +17,7 @@ _NOT_VERBS = (
 )
 _NOUNS_AS_WELL = "arm back body eye face finger foot hair hand head heart leg mouth skin tear"
 _VERBS_IN_LY = ("apply", "reply", "rely", "fly", "supply", "comply", "multiply", "bully", "rally")
+_LONGEST_WORD = 200
 _INFLECTED = re.compile(r".*[aeiouy].*(?:ing|[^e]ed)|.*[^su]s|.*ly")
 
 
@@ -29,7 +30,8 @@ def third_person(verb: str) -> str:
 
 
 def could_be_infinitive(word: str) -> bool:
-    if not (word.isascii() and word.isalpha()) or word in _NOT_VERBS.split():
+    is_word = word.isascii() and word.isalpha() and len(word) <= _LONGEST_WORD
+    if not is_word or word in _NOT_VERBS.split():
         return False
     return word in _VERBS_IN_LY or not _INFLECTED.fullmatch(word)
 

@@ -5,11 +5,11 @@ import unicodedata
 from typing import NamedTuple
 
 from tacomet.errors import InputError, quoted
-from tacomet.tables import TableFile
+from tacomet.tables import TableFile, checked_cells
 
 type Words = tuple[str, ...]
 
-_LINE = re.compile(r"(\d{1,6})\s+(.*\w.*)")
+_LINE = re.compile(r"(\d{1,6})\s++(\W*+\w.*)")
 
 
 class Question(NamedTuple):
@@ -33,12 +33,20 @@ def read_babi(file: TableFile) -> list[BabiStory]:
     for row, line in enumerate(lines, start=1):
         try:
             if line.strip():
-                _add(unicodedata.normalize("NFC", line).strip(), stories)
+                _add(unicodedata.normalize("NFC", checked_cells([line])[0]), stories)
         except InputError as error:
             raise InputError(f"{file.name}: line {row}: {error}") from None
     if not (asked := [story for story in stories if story.questions]):
         raise InputError(f"{file.name}: there are no questions")
     return asked
+
+
+def _without_support(answer: str) -> str:
+    """The numbers of the lines that support an answer follow it."""
+    words = answer.split()
+    while words and words[-1].isdecimal():
+        words.pop()
+    return " ".join(words)
 
 
 def _add(line: str, stories: list[BabiStory]) -> None:
@@ -53,7 +61,7 @@ def _add(line: str, stories: list[BabiStory]) -> None:
     words = tuple(re.findall(r"\w+", text.casefold()))
     if not asks:
         sentences.append(words)
-    elif not words or not (answer := re.sub(r"\s[\d\s]*$", "", rest).strip()):
+    elif not words or not (answer := _without_support(rest)):
         raise InputError("a question needs its words, and after them its answer")
     elif not sentences:
         raise InputError("the question comes before any sentence")

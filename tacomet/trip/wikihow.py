@@ -24,7 +24,7 @@ _SWAG = (
 )
 _GOAL, _STEP, _STEPS = Column("goal"), Column("step"), Column("steps")
 _UNUSED_CELL = "xxx"  # what fills the SWAG columns that the task has no use for
-_BETWEEN_STEPS = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|\s*\n\s*")
+_BETWEEN_STEPS = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<!\s)[^\S\n]*+\n\s*")
 _RIVALS = 8  # the goals most like the right one, from which each question draws its three
 _COMMONEST_WORD = 500  # goals; a word in more says little, and comparing them all would be slow
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.05, 300
