@@ -28,6 +28,7 @@ def test_no_call_breaks_the_server_or_the_schema(api, owner, paid, tiny_hub, tmp
     token, statuses = token_of(owner), []
     ids = {name.replace("_", "-"): kind.objects.last().pk for name, kind in KINDS.items()}
     ids["jobs"] = Job.objects.last().pk
+    ids["tokens"] = owner.tokens.first().pk  # not the one that makes these calls
     file = Upload.objects.first().pk
 
     for found in schema.get_all_operations():
