@@ -118,6 +118,8 @@ def stored_against(lab: Stack, acknowledged: Counter[tuple[int, int]]) -> dict[s
             "SELECT a.value, i.number FROM annotation_answer a"
             " JOIN annotation_item i ON i.id = a.item_id WHERE a.state = 'counted'"
         ).fetchall()
+        others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
+        [(connections,)] = database.execute(others).fetchall()
     stored = Counter((round(value), item) for value, item in rows)
     of_items = Counter(item for _, item in rows).values()
     return {
@@ -126,6 +128,7 @@ def stored_against(lab: Stack, acknowledged: Counter[tuple[int, int]]) -> dict[s
         "doubled": (stored - acknowledged).total(),
         "items_full": sum(count == QUOTA for count in of_items),
         "items_past_quota": sum(count > QUOTA for count in of_items),
+        "database_connections": connections,
     }
 
 

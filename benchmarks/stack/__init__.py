@@ -79,7 +79,7 @@ class Stack:
 
     def tls(self) -> ssl.SSLContext:
         """For a client, which then trusts nginx's certificate."""
-        return ssl.create_default_context(cafile=self.nginx and self.nginx.certificate)
+        return ssl.create_default_context(cafile=self.nginx.certificate if self.nginx else None)
 
     def start(self) -> None:
         for host in self.hosts:

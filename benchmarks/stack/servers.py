@@ -1,6 +1,5 @@
 """The servers that the product stands on, each on loopback, and nginx in front of it."""
 
-import json
 import os
 import secrets
 import shutil
@@ -110,18 +109,15 @@ class Seaweed(Part):
             config=Config(retries={"total_max_attempts": 1}, proxies={}),
         )
 
-    def prepare(self) -> None:
-        key = {"accessKey": self.key_id, "secretKey": self.secret}
-        identity = {"name": "tacomet", "credentials": [key], "actions": ["Admin"]}
-        (self.data / "s3.json").write_text(json.dumps({"identities": [identity]}))
+    def environment(self) -> dict[str, str]:
+        return {"AWS_ACCESS_KEY_ID": self.key_id, "AWS_SECRET_ACCESS_KEY": self.secret}
 
     def command(self) -> Sequence[object]:
         return [
             *(self._server, "-logtostderr", "server", f"-dir={self.data}", f"-ip={HOST}"),
             *(f"-ip.bind={HOST}", "-master.telemetry=false", "-master.electionTimeout=1s"),
             *("-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.preStopSeconds=0"),
-            *("-s3", "-s3.config=s3.json", "-s3.localSocket=s3.sock"),
-            "-filer.localSocket=filer.sock",
+            *("-s3", "-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"),
             *(f"-{name}={port}" for name, port in self._ports.items()),
         ]
 
