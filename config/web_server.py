@@ -15,4 +15,7 @@ loglevel = "warning"
 control_socket_disable = True
 
 # Browsers open connections that they may never use. Each would hold a thread for five seconds.
-gthread.DEFAULT_WORKER_DATA_TIMEOUT = 0.01
+# gunicorn's constant for that also limits a step after each reply. Were it lowered, a thread that
+# waited for a core would close a connection on which the next answer is already coming.
+_wait_for_data = gthread.TConn.wait_for_data
+gthread.TConn.wait_for_data = lambda connection, _: _wait_for_data(connection, 0.01)

@@ -3,6 +3,9 @@
 import json
 import re
 import socket
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 import pytest
@@ -65,6 +68,16 @@ def test_the_largest_upload_passes_and_a_larger_one_is_not_read(site, size, stat
     with site.tls().wrap_socket(plain, server_hostname="127.0.0.1") as connection:
         connection.sendall(f"POST /api/uploads HTTP/1.1\r\n{head}\r\n\r\n".encode())
         assert connection.recv(12) == b"HTTP/1.1 %d" % status
+
+
+def test_a_connection_outlives_a_pause_after_a_reply(site):
+    with closing(HTTPConnection("127.0.0.1", site.web.port, timeout=30)) as connection:
+        connection.request("GET", "/healthz", headers={"Content-Length": "1"})
+        assert connection.getresponse().read()
+        time.sleep(0.2)
+        connection.send(b"?")
+        connection.request("GET", "/healthz")
+        assert connection.getresponse().status == 200
 
 
 def test_no_address_reaches_its_logs_even_when_the_web_server_is_down(site, browser):
