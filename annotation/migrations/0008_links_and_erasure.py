@@ -1,11 +1,12 @@
 from datetime import timedelta
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 from django.utils import timezone
 
 
-def start_the_clocks(apps, schema_editor):
+def start_the_clocks(apps: Any, schema_editor: Any) -> None:
     """Links that are out get their whole time from now."""
     studies = apps.get_model("annotation", "Study")._base_manager
     until = timezone.now() + timedelta(days=90)
