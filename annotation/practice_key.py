@@ -5,6 +5,8 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from django.db import DatabaseError, InterfaceError, connection
+
 from annotation.models import Campaign, Study
 from annotation.presenting import item_texts, item_view
 from annotation.questions import task_of
@@ -20,12 +22,18 @@ class AnswerKey:
 
     def __call__(self, texts: Sequence[str]) -> Mapping[str, str]:
         with self._lock:
-            practising = Campaign.objects.filter(environment="practice")
-            new = set(practising.values_list("pk", flat=True)) - self._studies
-            for study in Study.objects.filter(pk__in=new).order_by("id"):
-                self.learn(study)
-            self._studies |= new
+            try:
+                self._learn_new_studies()
+            except DatabaseError, InterfaceError:
+                connection.close()  # the crowd outlives an outage, on what it knows
             return self._answers.get(frozenset(texts), {})
+
+    def _learn_new_studies(self) -> None:
+        practising = Campaign.objects.filter(environment="practice")
+        new = set(practising.values_list("pk", flat=True)) - self._studies
+        for study in Study.objects.filter(pk__in=new).order_by("id"):
+            self.learn(study)
+        self._studies |= new
 
     def learn(self, study: Study) -> None:
         task = task_of(study)

@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -74,10 +74,15 @@ class Crowd:
         return submitted
 
     @contextmanager
-    def running(self, threads: int = 4, pause: float = 0.0) -> Iterator[Crowd]:
+    def running(
+        self,
+        threads: int = 4,
+        pause: float = 0.0,
+        browsers: Callable[[], httpx.Client] = new_browser,
+    ) -> Iterator[Crowd]:
         """Tasks in hand when the block ends are returned."""
         with ThreadPoolExecutor(threads, "crowd") as pool:
-            working = [pool.submit(self._keep_working, pause) for _ in range(threads)]
+            working = [pool.submit(self._keep_working, pause, browsers()) for _ in range(threads)]
             try:
                 yield self
             finally:
@@ -87,8 +92,8 @@ class Crowd:
         for each in working:
             each.result()
 
-    def _keep_working(self, pause: float) -> None:
-        with new_browser() as browser:
+    def _keep_working(self, pause: float, browser: httpx.Client) -> None:
+        with browser:
             while not self._stopping.is_set():
                 if task := self._take(time.monotonic()):
                     self._work(browser, task, pause)

@@ -105,9 +105,9 @@ class Page(HTMLParser):
                 asked.control = asked.control._replace(low=low, high=high)
 
 
-def new_browser() -> httpx.Client:
+def new_browser(transport: httpx.BaseTransport | None = None) -> httpx.Client:
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return httpx.Client(cookies=no_cookies, trust_env=False, timeout=30)
+    return httpx.Client(cookies=no_cookies, trust_env=False, timeout=30, transport=transport)
 
 
 def fetch(browser: httpx.Client, url: str, fields: dict[str, str] | None = None) -> Page:
