@@ -4,6 +4,7 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db import DatabaseError, InterfaceError, connection
 
@@ -12,6 +13,7 @@ from annotation.presenting import item_texts, item_view
 from annotation.questions import task_of
 from tacomet.gold import Right, expectations
 from tacomet.questions import Question
+from tacomet.tasks import Task
 
 
 class AnswerKey:
@@ -38,11 +40,16 @@ class AnswerKey:
     def learn(self, study: Study) -> None:
         task = task_of(study)
         for content, expected in study.items.filter(quota=0).values_list("content", "expected"):
-            view = item_view(task, item_texts(task, content))
-            known = self._answers[frozenset(text for _, text in view["fields"] + view["sides"])]
+            known = self._answers[shown_texts(task, content)]
             for question, right in expectations(task, expected or {}):
                 prefix = task.prefix(question)
                 known |= {prefix + name: text for name, text in _fields(question, right).items()}
+
+
+def shown_texts(task: Task, content: dict[str, Any]) -> frozenset[str]:
+    """All that someone at a page can know an item by."""
+    view = item_view(task, item_texts(task, content))
+    return frozenset(text for _, text in view["fields"] + view["sides"])
 
 
 def _fields(question: Question, right: Right) -> dict[str, str]:

@@ -4,25 +4,34 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import Count, F, Q, Sum
 
 from annotation.models import Answer, Campaign, Item, Person, Posting
 from annotation.practice.mturk.records import fee
 from annotation.practice.server import PracticeServer
+from annotation.practice_key import shown_texts
+from annotation.questions import task_of
 from survival.witness import Acknowledged
 from worker.models import Job
 
 STUCK_AFTER = 240  # seconds; longer than a worker takes to notice a silent job and try again
 
 
+@cache
+def _texts_of(item_id: int) -> frozenset[str]:
+    item = Item.objects.select_related("study").get(pk=item_id)
+    return shown_texts(task_of(item.study), item.content)
+
+
 def answers_are_kept(acknowledged: Sequence[Acknowledged]) -> Iterator[str]:
-    """No item is shown twice to one person here, so a second row is a doubled answer."""
+    """Each is stored, and no more often than it was given."""
     names = dict(Person.objects.values_list("pseudonym", "platform_id"))
-    columns = "study__invite_token", "annotator__pseudonym", "item__number", "entered"
-    stored: defaultdict[tuple[str, str, int], list[str]] = defaultdict(list)
+    columns = "study__invite_token", "annotator__pseudonym", "item", "entered"
+    stored: defaultdict[tuple[str, str, frozenset[str]], list[str]] = defaultdict(list)
     for study, who, item, entered in Answer.objects.values_list(*columns):
-        stored[study, names.get(who, who), item].append(entered)
+        stored[study, names.get(who, who), _texts_of(item)].append(entered)
     for each in acknowledged:
         if each.entered not in stored.get(each[:3], ()):
             yield f"lost: {each}"

@@ -31,7 +31,8 @@ class Rig:
             raise MissingProgram("faketime is not installed")
 
     def fit(self, lab: Stack) -> None:
-        lab.practice = _Absent("practice", lab.folder, lab.env)
+        port, lab.practice = lab.practice.port, _Absent("practice", lab.folder, lab.env)
+        lab.practice.port = port
         lab.env |= {"TACOMET_CHECKPOINT_SECONDS": "1", "TACOMET_SYNC_SECONDS": "2"}
         lab.env["OMP_NUM_THREADS"] = "1"
         (self.folder / "sitecustomize.py").write_text(_SLEEP)

@@ -111,7 +111,7 @@ def _again_and_again(action: Callable[[], None], setbacks: Counter[str]) -> Iter
 def _answer_by_link(lab: Stack, witness: Witness, person: Person) -> None:
     if study := Study.objects.filter(channel="link", state=Study.State.OPEN).first():
         with witness.browser() as browser:
-            page = fetch(browser, lab.web.url + study.invite_path)
+            page = fetch(browser, f"{lab.web.url}{study.invite_path}?key={study.invite_key}")
             for _ in range(person.hits_left):
                 if form := page.forms.get("task"):
                     time.sleep(_SECONDS_A_PAGE)
@@ -147,7 +147,8 @@ class _Trial:
 
     def _restart_what_is_down(self) -> None:
         for part in self._lab.parts:
-            part.start()
+            if not part.is_running:
+                part.start()
 
     def wait_for(self, what: str, has_come: Callable[[], object]) -> None:
         deadline = time.monotonic() + _MOST_SECONDS_TO_RECOVER

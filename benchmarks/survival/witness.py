@@ -1,6 +1,7 @@
 """The annotators' side of the wire: it loses replies, reloads as people do, and takes notes."""
 
 import random
+import re
 import threading
 import time
 from collections import Counter
@@ -19,7 +20,7 @@ class Acknowledged(NamedTuple):
 
     study: str  # its invite token
     annotator: str  # the marketplace's id for them or, by link, the pseudonym
-    item: int
+    item: frozenset[str]  # the texts that they were shown
     entered: str
 
 
@@ -39,6 +40,7 @@ class _Wire(httpx.HTTPTransport):
     def __init__(self, witness: Witness) -> None:
         super().__init__()
         self._witness, self._person = witness, ""
+        self._shown: frozenset[str] = frozenset()
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         query, deadline = request.url.params, time.monotonic() + _PATIENCE_SECONDS
@@ -63,15 +65,13 @@ class _Wire(httpx.HTTPTransport):
         return "reply dropped" if self._witness.chance.random() < self._witness.drop else response
 
     def _note(self, request: httpx.Request, response: httpx.Response) -> None:
-        sent = dict(parse_qsl(request.content.decode()))
-        if sent.get("step") != "answer" or not response.is_success:
-            return
+        sent, answered = dict(parse_qsl(request.content.decode())), self._shown
         form = Page(str(request.url), response.text).forms.get("task")
-        if form and form.fields.get("item") == sent["item"]:
-            return  # it was handed back
-        _, _, study, signed, *_ = request.url.path.split("/")
-        entered = sent.get("answer") or f"{float(sent['amount']):g} {sent['unit']}"
-        annotator = self._person or signed.partition(".")[0]
-        self._witness.acknowledged.append(
-            Acknowledged(study, annotator, int(sent["item"]), entered)
-        )
+        self._shown = frozenset(form.items[0].texts if form and form.items else ())
+        if response.is_client_error:
+            self._witness.troubles[f"status {response.status_code}"] += 1
+        elif sent.get("step") == "answer" and self._shown != answered:
+            _, _, study, signed, *_ = request.url.path.split("/")
+            entered = sent.get("answer") or f"{float(sent['amount']):.10g} {sent['unit']}"
+            annotator = self._person or re.split(r"\W", signed)[0]
+            self._witness.acknowledged.append(Acknowledged(study, annotator, answered, entered))
