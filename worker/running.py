@@ -168,7 +168,8 @@ def _fail(run: Run, error: Exception) -> None:
     else:
         message = traceback.format_exc()
         summary = f"{type(error).__name__}: {error} (the log of job {run.job.pk} has the traceback)"
-    message, summary = redact(message), redact(summary)
+    if not isinstance(error, InputError):  # which quotes only the user's own words
+        message, summary = redact(message), redact(summary)
     if isinstance(error, DatabaseError | InterfaceError):
         connection.close()
     if is_outage and run.queues:

@@ -43,6 +43,13 @@ _COMMANDS = {
 }
 
 
+def said_safely(error: TacometError) -> str:
+    from worker.redacting import redact  # deferred: it imports Django
+
+    # A user's own file may well be in a folder named like a signed address.
+    return str(error) if isinstance(error, InputError) else redact(str(error))
+
+
 def command_in(module: str, name: str) -> click.Command:
     values = vars(import_module(f"{__name__}.{module}")).values()
     return next(each for each in values if isinstance(each, click.Command) and each.name == name)
@@ -68,7 +75,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TacometError as error:
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {said_safely(error)}", err=True)
             sys.exit(2 if isinstance(error, InputError) else 1)
 
 

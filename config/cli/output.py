@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from config.cli import said_safely
 from tacomet.errors import TacometError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -31,7 +32,7 @@ def prints(command: Callable[..., Said]) -> Callable[..., None]:
             said = command(**arguments)
         except TacometError as error:
             if as_json:
-                click.echo(json.dumps({"error": str(error)}))
+                click.echo(json.dumps({"error": said_safely(error)}))
             raise
         for warning in said.warnings:
             click.echo(f"Warning: {warning}", err=True)

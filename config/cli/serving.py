@@ -12,7 +12,7 @@ from config.cli.common import in_store, user_option
 from config.cli.output import Said
 from config.startup import migrate
 from tacomet.errors import InputError
-from worker import gpus, snapshots
+from worker import gpus
 from worker.models import Job
 
 
@@ -28,18 +28,10 @@ def serve(port: int, host: str) -> None:
     """Start the dashboard, the task pages and the workers. Ctrl-C stops them all."""
     from worker.celery import open_broker  # deferred: slow to import
 
-    public = os.environ.get("TACOMET_PUBLIC_URL") and settings.PUBLIC_URL
-    if host not in ("127.0.0.1", "localhost", "::1") and not public:
-        raise InputError(
-            f"To listen on {host}, set TACOMET_PUBLIC_URL to the address that annotators will use."
-        )
-    listener = server.listen(host, port)
-    migrate()
-    snapshots.forget_all()
+    listener = server.open_site(host, port)
     open_broker()
-    address = server.address_of(listener)
-    home.remember_address(settings.TACOMET_HOME, address)
-    link = issue_link(public or address)
+    public = os.environ.get("TACOMET_PUBLIC_URL") and settings.PUBLIC_URL
+    link = issue_link(public or server.address_of(listener))
     connection.close()
     greeting = (
         f"TaCOMET Lab is running, with its data in {settings.TACOMET_HOME}. Ctrl-C stops it.\n"

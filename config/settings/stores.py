@@ -16,7 +16,10 @@ _NOTICE_A_LOST_HOST = {
 
 _database: dict[str, Any] = {"ENGINE": "sqlite3", "NAME": TACOMET_HOME / "tacomet.sqlite3"}
 if _url := env.str("DATABASE_URL", default=""):
-    _database = env.db_url_config(_url) if _url.startswith(("postgres", "sqlite")) else {}
+    try:
+        _database = env.db_url_config(_url) if _url.startswith(("postgres", "sqlite")) else {}
+    except ValueError:  # its text would quote a piece of the password
+        raise InputError("DATABASE_URL: percent-encode any @, / or # in its password") from None
 if _database.get("ENGINE", "").endswith("sqlite3"):
     _database["ENGINE"] = "django.db.backends.sqlite3"
     _database["NAME"] = TACOMET_HOME / _database["NAME"]  # the same file from any folder
