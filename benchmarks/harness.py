@@ -105,4 +105,4 @@ def show(results: dict[str, dict[str, Any]], *, as_json: bool) -> None:
     for title, figures in results.items():
         print(title)
         for name, value in figures.items():
-            print(f"  {name.replace('_', ' '):<28}{value}")
+            print(f"  {name.replace('_', ' '):<27} {value}")

@@ -48,7 +48,7 @@ def kinds_of_fault(
         "kill the file store": partial(_killed, lab.s3),
         "fill the database's disk": partial(rig.disk_full, lab.postgres),
         "fill a host's disk": lambda: rig.disk_full(chance.choice([lab.web, *lab.workers])),
-        "drop the marketplaces' replies": partial(_set, market, "drop", 0.5),
+        "drop marketplace replies": partial(_set, market, "drop", 0.5),
         "drop replies to annotators": partial(_set, annotators, "drop", 0.5),
         "shift a clock": lambda: rig.clock_shifted(a_host(), chance.choice(_SHIFTS)),
     }

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import chain, count
 from statistics import median
 from typing import Any
@@ -19,7 +20,7 @@ from django.db.models import Count
 from stack import Stack
 from stack.servers import ROOT
 
-from annotation.models import Assignment, Bonus, Campaign, Study
+from annotation.models import Assignment, Bonus, Campaign, Posting, Study
 from annotation.practice.crowd import Crowd
 from annotation.practice.pages import Unreachable, fetch
 from annotation.practice.people import Person
@@ -176,7 +177,9 @@ class _Trial:
 
     def wind_up(self) -> None:
         self._last, self._researcher.starts_new_work = "the end", False
-        self.wait_for("every job and study to end", _has_all_ended)
+        for what, rows in [*_unfinished().items()] * 2:  # a late task brings a bonus with it
+            self.wait_for(what, partial(_is_empty, rows))
+            time.sleep(1)
         self._check(is_over=True)
         undisturbed = TrainedModel.objects.get(name="undisturbed").content_hash
         for model in TrainedModel.objects.filter(base="base").exclude(content_hash=undisturbed):
@@ -209,11 +212,18 @@ class _Trial:
         }
 
 
-def _has_all_ended() -> bool:
-    """A bonus in doubt stays set aside, since only a person may send it again."""
-    jobs = Job.objects.exclude(state__in=[Job.State.DONE, Job.State.CANCELLED]).exclude(kind="sync")
-    unsettled = Campaign.objects.filter(postings__settled=False)
-    owed = Bonus.objects.filter(state=Bonus.State.OWED)
-    in_doubt = Bonus.objects.filter(state=Bonus.State.SENT, campaign__channel="mturk")
-    studies = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED])
-    return not any(rows.exists() for rows in (jobs, unsettled, owed, in_doubt, studies))
+def _unfinished() -> dict[str, QuerySet[Any]]:
+    """Prolific's bonus in doubt is not here: it stays set aside until a person has looked."""
+    over = [Job.State.DONE, Job.State.CANCELLED]
+    unpaid = Q(state=Bonus.State.OWED) | Q(state=Bonus.State.SENT, campaign__channel="mturk")
+    return {
+        "studies to close": Study.objects.filter(state__in=[Study.State.OPEN, Study.State.PAUSED]),
+        "postings to end": Posting.objects.filter(settled=False, over=False),
+        "tasks to be paid": Assignment.objects.filter(state=Assignment.State.SUBMITTED),
+        "bonuses to be paid": Bonus.objects.filter(unpaid),
+        "jobs to end": Job.objects.exclude(state__in=over).exclude(kind="sync"),
+    }
+
+
+def _is_empty(rows: QuerySet[Any]) -> bool:
+    return not rows.exists()
