@@ -127,7 +127,7 @@ def _repeated_cells(folder: Path, far: bool) -> Path:
 
 
 def _columns(far: bool) -> Iterable[str]:
-    count = 100_000_000 if far else limits.COLUMNS - 2
+    count = 5_000_000 if far else limits.COLUMNS - 2
     return chain([_ANSWERS.strip()], many(",ab", count), ["\n1,a,yes\n"])
 
 
@@ -211,8 +211,14 @@ CASES = [
     Case(
         "cell length",
         _LABELS,
-        repeated("a.csv", f"{_ANSWERS}1,a,", "x", limits.CELL_CHARACTERS + 1, 400 * limits.MB),
+        repeated("a.csv", f"{_ANSWERS}1,a,", "x", limits.CELL_CHARACTERS + 1, 15 * limits.MB),
         "longer than 30,000 characters",
+    ),
+    Case(
+        "line length",
+        _LABELS,
+        repeated("a.csv", _ANSWERS, "x", limits.LINE_CHARACTERS + 2**16, 400 * limits.MB),
+        "a line is longer than the limit",
     ),
     Case(
         "rows above the header",

@@ -14,7 +14,7 @@ import resource
 import sys
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import batched
 
@@ -59,7 +59,13 @@ def _lines(data: bytes, unpacked: int, cells: int) -> Iterator[object]:
     if sum(part.file_size for part in parts) > unpacked:
         raise InputError(f"the workbook unpacks to more than the limit of {unpacked >> 20:,} MB")
     excel = all(part.filename != "content.xml" for part in parts)  # not OpenDocument
-    book, left = CalamineWorkbook.from_filelike(io.BytesIO(data)), cells
+    try:
+        book, left = CalamineWorkbook.from_filelike(io.BytesIO(data)), cells
+    except CalamineError:
+        if excel:
+            raise
+        # OpenDocument's sheets are all read here, and the library does not say why it failed.
+        raise InputError(_too_wide("this is no sound workbook, or a sheet", cells)) from None
     for name in book.sheet_names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=excel)
         if sheet.end is None:
@@ -78,7 +84,8 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[_Cell]]:
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         merged_from[top].append((column - sheet.start[1], bottom))
     carried: dict[int, tuple[_Cell, int]] = {}  # by column: the cell, and the last row it fills
-    for number, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, cells in enumerate(rows):
         row = [cell if isinstance(cell, str) else _as_text(cell) for cell in cells]
         for column, (text, bottom) in carried.items():
             if number <= bottom:

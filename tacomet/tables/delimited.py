@@ -1,6 +1,7 @@
 """CSV and TSV. The separator is whichever one splits a row into the wanted column names."""
 
 import csv
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -68,14 +69,18 @@ def _top_rows(text: TextIO, separator: str) -> list[list[str]]:
 
 def _split(text: TextIO, separator: str, **dialect: Any) -> Iterator[list[list[str]]]:
     """Stretches of rows. A cell takes twenty times its bytes, so lines are counted over first."""
-    separators = height = 0
+    separators, height, longest = 0, 0, limits.LINE_CHARACTERS
 
-    def lines() -> Iterator[list[str]]:
+    def lines() -> Iterator[TextIO]:
         nonlocal separators
-        while some := text.readlines(_CHARACTERS_AT_ONCE):
-            if (separators := separators + "".join(some).count(separator)) > _MOST_SEPARATORS:
+        while some := text.read(_CHARACTERS_AT_ONCE):
+            if len(ending := text.readline(longest + 1)) > longest:
+                limit = limits.in_megabytes(longest)
+                raise InputError(f"a line is longer than the limit of {limit}")
+            some += ending
+            if (separators := separators + some.count(separator)) > _MOST_SEPARATORS:
                 raise too_many_columns()
-            yield some
+            yield io.StringIO(some)
 
     reader = csv.reader(
         chain.from_iterable(lines()), delimiter=separator, skipinitialspace=True, **dialect

@@ -12,8 +12,9 @@ from typing import Self, TextIO
 import chardet
 
 from tacomet.errors import InputError, quoted
-from tacomet.tables import limits, sheets
+from tacomet.tables import limits
 from tacomet.tables.columns import Column
+from tacomet.tables.sheets import SIGNATURES, Sheet, open_sheets
 
 # What editors and spreadsheets write for English and Japanese. Fewer candidates, fewer wrong ones.
 _ENCODINGS = (
@@ -70,17 +71,17 @@ class TableFile:
         return bool(_JSON_START.match(self.open_text().read(4096)))
 
     @property
-    def sheets(self) -> Sequence[sheets.Sheet]:
+    def sheets(self) -> Sequence[Sheet]:
         """Empty unless this is a workbook."""
         if isinstance(self._opened, InputError):
             raise self._opened
         return self._opened
 
     @cached_property
-    def _opened(self) -> Sequence[sheets.Sheet] | InputError:
+    def _opened(self) -> Sequence[Sheet] | InputError:
         """A refusal is kept too, since it may have taken as long as the limits allow."""
         try:
-            return sheets.open_sheets(self.data) if self.data.startswith(sheets.SIGNATURES) else []
+            return open_sheets(self.data) if self.data.startswith(SIGNATURES) else []
         except InputError as error:
             return error
 

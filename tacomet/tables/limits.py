@@ -8,6 +8,7 @@ ROWS = 5_000_000
 COLUMNS = 5_000
 CELLS = 50_000_000  # rows times the columns that are read
 CELL_CHARACTERS = 30_000  # an Excel cell holds 32,767, so whatever is read can be exported
+LINE_CHARACTERS = 16 * MB  # of CSV or TSV
 ROWS_ABOVE_HEADER = 50
 UNFOLDED_CHARACTERS = 1_000_000_000  # once a nested head is written out for each of its tails
 

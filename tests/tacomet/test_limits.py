@@ -19,7 +19,14 @@ pytestmark = pytest.mark.any_database
 ITEM = [Column("item")]
 # The others take more time or memory, or a store; `benchmarks/bad_inputs.py` tries them all.
 LIGHT = (
-    *("file size", "columns", "cell length", "rows above the header", "JSON nesting"),
+    *(
+        "file size",
+        "columns",
+        "cell length",
+        "line length",
+        "rows above the header",
+        "JSON nesting",
+    ),
     *("workbook, XML nesting", "bundle size", "bundle, files", "bundle, unpacked"),
     "bundle, pipe or device",
 )
