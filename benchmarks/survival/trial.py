@@ -16,7 +16,7 @@ from typing import Any
 
 import httpx
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import Count
+from django.db.models import Count, Q, QuerySet
 from stack import Stack
 from stack.servers import ROOT
 
