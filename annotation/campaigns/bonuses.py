@@ -179,6 +179,10 @@ def _load(contact: Contact, ids: Sequence[int]) -> list[_Pending]:
 
 
 def _look_up(market: m.Marketplace, each: _Pending) -> None:
+    if each.order.worker == "?" and each.bonus.assignment.state in Assignment.CONFIRMED:
+        # They were erased here. The marketplace still knows them, and its word is not stored.
+        worker = market.submission(each.order.submission).worker
+        each.order = each.order._replace(worker=worker)
     each.shown = market.bonuses(each.order).count(each.bonus.amount)
     state = each.bonus.state
     is_due = state == State.OWED or (state == State.SENT and market.rules.bonus_keys)

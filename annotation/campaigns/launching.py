@@ -29,6 +29,7 @@ from tacomet.errors import InputError
 from tacomet.gold import Check
 from tacomet.money import cents, money
 from tacomet.tables import TableFile
+from tacomet.tasks import PRESETS
 from tacomet.terms import USUAL_SHARE, Terms
 
 _FILE_SIZES = {"mturk": 10, "yahoo": 1}
@@ -234,15 +235,21 @@ def launch(proposal: Proposal, *, confirmed: bool = False) -> Study:
 
 
 def _keep_apart(campaign: Campaign, excluded: list[Campaign]) -> None:
-    """Studies of the other task that share an item keep each other's people out."""
+    """Studies that ask other questions of the same item keep each other's people out."""
     study = campaign.study
     hashes = study.items.filter(quota__gt=0).values("content_hash")
-    others = Campaign.objects.filter(study__project=study.project).exclude(study__task=study.task)
+    others = Campaign.objects.filter(study__project=study.project).select_related("study")
     for other in others:
         if (
             other.site == campaign.site
+            and _asked_in(other.study) != _asked_in(study)
             and other.study.items.filter(content_hash__in=hashes).exists()
         ):
             other.apart_from.add(campaign)
             campaign.apart_from.add(other)
     campaign.apart_from.add(*(other for other in excluded if other.site == campaign.site))
+
+
+def _asked_in(study: Study) -> object:
+    """A preset is one task, however its wording has changed between releases."""
+    return study.task if study.task in PRESETS else study.plan["words"]["questions"]

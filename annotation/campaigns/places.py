@@ -10,11 +10,11 @@ from itertools import count
 from django.db.models import Count, F, Max, Q, Sum
 from django.utils import timezone
 
-from annotation import checks
+from annotation import checks, evidence
 from annotation.adaptive import form_of
 from annotation.campaigns.books import Books
 from annotation.channels import connect, marketplace_named
-from annotation.models import Assignment, Campaign, Item, LedgerEntry, Posting, Study
+from annotation.models import Answer, Assignment, Campaign, Item, LedgerEntry, Posting, Study
 from tacomet.hashing import hash_value
 from tacomet.money import money
 
@@ -66,7 +66,8 @@ def plan(books: Books) -> tuple[bool, str]:
 
 def _hold_reported_items(study: Study) -> None:
     """Or each replacement would be paid in full to report the same item."""
-    reports = study.notes.filter(item__isnull=False, annotator__excluded=False).order_by()
+    vouched = evidence.vouched_answers(study, None)  # anyone can make up a task
+    reports = vouched.filter(state=Answer.State.REPORTED, annotator__excluded=False).order_by()
     often = reports.values("item").annotate(people=Count("annotator", distinct=True))
     often = often.filter(people__gte=_REPORTS_THAT_HOLD)
     study.items.with_room().filter(pk__in=often.values("item"), cleared=False).update(

@@ -51,8 +51,11 @@ def quote_with_savings(
         carried = study.items.exclude(role=Item.Role.WITHDRAWN).filter(quota__gt=0).count()
         carried = max(carried - plain.items, 0)
     later_rounds = most - fewest  # each may end in a short task, which costs as much as a full one
+    short_tasks = later_rounds
+    if batched:  # with n answers to go, a round may make n short HITs, each growing to n places
+        short_tasks = min(sum(n * n for n in range(later_rounds + 1)), plain.items * later_rounds)
     return SavingQuote(
-        **vars(plain) | {"tasks": plain.tasks + later_rounds},
+        **vars(plain) | {"tasks": plain.tasks + short_tasks},
         fewest_tasks=tasks_for(plain.items, fewest) if later_rounds else None,
         carried_items=carried,
         tasks_saved=tasks_for(plain.items + carried, most) - plain.tasks,

@@ -17,6 +17,7 @@ _COMMANDS = {
     "serve": ("serving", "Start the dashboard, the task pages and the workers."),
     "sign-in": ("serving", "Print a new one-time sign-in link."),
     "token": ("serving", "Make a token for the API and the Python client."),
+    "revoke": ("revoking", "End a token, an invitation or a sign-in link."),
     "worker": ("serving", "Run queued jobs."),
     "web": ("web", "Serve the pages alone, behind a proxy."),
     "doctor": ("doctor", "Check the installation, and say how to fix what is wrong."),

@@ -6,7 +6,7 @@ from django.db import connection
 
 from accounts.models import Project, Role
 from accounts.sign_in import issue_link, user_named
-from accounts.tokens import make_token
+from accounts.tokens import LONGEST_DAYS, make_token
 from config import home, server
 from config.cli.common import in_store, user_option
 from config.cli.output import Said
@@ -52,14 +52,15 @@ def sign_in(project: Project, user: str) -> Said:
 @click.command()
 @click.argument("name")
 @click.option("--role", type=click.Choice(Role.labels, False), default="researcher")
+@click.option("--days", default=LONGEST_DAYS, help="Until it expires.")
 @user_option
 @in_store
-def token(project: Project, name: str, role: str, user: str) -> Said:
-    """Make an API token, and print it this once. The dashboard's settings revoke it."""
+def token(project: Project, name: str, role: str, days: int, user: str) -> Said:
+    """Make an API token, and print it this once. `revoke token` ends it."""
     member = project.memberships.filter(user=user_named(user)).first()
     if member is None:
         raise InputError(f"{user} is not a member of {project}.")
-    secret = make_token(member, name, Role[role.upper()])
+    secret = make_token(member, name, Role[role.upper()], days)
     return Said({"token": secret, "url": settings.PUBLIC_URL}, secret)
 
 
