@@ -24,7 +24,7 @@ type Facts = dict[str, Any]
 type Source = str | PathLike[str] | DataFrame  # a file's path, or a table
 
 _TRIES = 6
-_PASSING = (409, 502, 503, 504)  # a repeat that is under way, or a server that is restarting
+_PASSING = (409, 429, 502, 503, 504)  # a repeat under way, too many calls, or a restart
 _PAGE = 500
 
 
