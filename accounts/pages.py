@@ -35,7 +35,6 @@ _TEXT_TYPES = {
     "jsonl": "application/jsonl; charset=utf-8",
 }
 _PAGE_ROWS = 50
-_MATCHES_LISTED = 2000
 
 
 def in_project[M: Model](kind: type[M]) -> QuerySet[M]:
@@ -65,14 +64,6 @@ def page_of[M: Model](request: HttpRequest, rows: QuerySet[M], count: int | None
     if count is not None:
         paginator.count = count
     return paginator.get_page(request.GET.get("page"))
-
-
-def page_of_search[M: Model](request: HttpRequest, matches: QuerySet[M]) -> Page[M]:
-    """For a filter that reads every row. Counting and then fetching would read them twice."""
-    ids = list(matches.values_list("pk", flat=True)[: _MATCHES_LISTED + 1])
-    if len(ids) > _MATCHES_LISTED:  # so many that a page's rows are soon found
-        return page_of(request, matches)
-    return page_of(request, matches.model._default_manager.filter(pk__in=ids), len(ids))
 
 
 def step_page(request: HttpRequest, form_class: type[StepForm]) -> HttpResponse:

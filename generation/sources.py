@@ -1,5 +1,6 @@
 """Where a model comes from: the store, the Hugging Face hub, or a folder."""
 
+import os
 import re
 import socket
 from pathlib import Path
@@ -36,11 +37,8 @@ def resolve_model(project: Project, name: str, *, folders_in: Path | None = None
     """
     if model := TrainedModel.objects.filter(project=project, name=name).first():
         return stored_source(model)
-    if (
-        folders_in
-        and name
-        and (folder := (folders_in / Path(name).expanduser()).resolve()).is_dir()
-    ):
+    path = os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for a name like ~model)
+    if folders_in and name and (folder := (folders_in / path).resolve()).is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{folder} is not a model folder: it has no config.json")
         return ModelSource(

@@ -1,7 +1,7 @@
 """Forms with files. A browser sends a file once, so it is kept for when the form is sent again."""
 
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from django import forms
@@ -50,7 +50,7 @@ class FileForm(StepForm):
         super().__init__(project, *args, **kwargs)
         self.kept: dict[str, Upload] = {}
         self._refusals: dict[str, str] = {}
-        self._opened = cache(uploads.opened)  # a preview asks for its file several times
+        self._opened: dict[Upload, TableFile] = {}  # so that the store is read once, if at all
         for name, field in self.fields.items():
             if isinstance(field, forms.FileField) and (upload := self._keep(name)):
                 self.kept[name] = upload
@@ -66,10 +66,12 @@ class FileForm(StepForm):
     def _keep(self, name: str) -> Upload | None:
         if (sent := self.files.get(name)) and sent.size:
             try:
-                return uploads.keep(self.project, uploads.table_in(sent))
+                upload = uploads.keep(self.project, file := uploads.table_in(sent))
             except InputError as error:
                 self._refusals[name] = str(error)
                 return None
+            self._opened[upload] = TableFile(upload.name, file.data)
+            return upload
         if not (pk := str(self.data.get(f"{name}_kept", ""))) or f"{name}_dropped" in self.data:
             return None
         if not (kept := uploads.usable(self.project).filter(pk=pk).first() if is_id(pk) else None):
@@ -85,7 +87,11 @@ class FileForm(StepForm):
             del self.errors[name]
 
     def table(self, field: str = "file") -> TableFile | None:
-        return self._opened(self.kept[field]) if field in self.kept else None
+        if (upload := self.kept.get(field)) is None:
+            return None
+        if upload not in self._opened:
+            self._opened[upload] = uploads.opened(upload)
+        return self._opened[upload]
 
     def uploaded_table(self, field: str = "file") -> TableFile:
         if (file := self.table(field)) is None:

@@ -46,7 +46,8 @@ def work(request: HttpRequest, token: str, signed: str) -> HttpResponse:
     with locked_pool(study, quick=is_plain) as pool:
         who = pool.participant(pseudonym)
         # Read afresh: the link may have been replaced, or have given way to a marketplace.
-        if who is None and not links.admits(launched(token), theirs.invite_key):
+        is_at_the_door = who is None and pool.state != Study.State.CLOSED  # or deleted
+        if is_at_the_door and not links.admits(launched(token), theirs.invite_key):
             return show(request, study, "", ending("expired"))
         if pool.state == Study.State.CLOSED and links.addresses_have_expired(study):
             return show(request, study, "", ending("expired"))

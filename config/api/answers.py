@@ -17,7 +17,7 @@ from config.api.calls import (
     file_with,
     upload_with,
 )
-from config.api.results import ReportFormat, ResultFacts, report_file
+from config.api.results import ReportFormat, ResultFacts
 from config.api.shapes import (
     Body,
     Facts,
@@ -26,6 +26,7 @@ from config.api.shapes import (
     Several,
     TableFormat,
 )
+from experiments.report.downloads import report_file
 from tacomet.answer_files.against_truth import Rule, correlate_files, replay_files
 from tacomet.answer_files.facts import correlation_facts, label_facts, replay_facts
 from tacomet.answer_files.item_rows import ItemColumns

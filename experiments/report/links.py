@@ -10,10 +10,9 @@ from experiments.models import Report
 from experiments.report.choosing import choose_evaluations
 from generation.models import GenerationSet
 from tacomet.report import automatic
+from tacomet.report.blocks import TableKey
 from tacomet.report.html import Links
 from tacomet.report.results import Results
-
-_OWN_ROWS = ("Generations", "Intervals as a model")  # titles of tables that rest on no answers
 
 
 def links_of(report: Report, results: Results, studies: Sequence[Study]) -> Links:
@@ -35,13 +34,13 @@ def links_of(report: Report, results: Results, studies: Sequence[Study]) -> Link
             figures |= {(result.name, each.title): labels for each in analysis.statistics}
             pages.setdefault(result.name, labels)
 
-    def link(title: str, row: str, column: str) -> str:
-        if title.startswith("Published"):
+    def link(table: TableKey, row: str, column: str) -> str:
+        if table == "published":
             return ""
-        if title.startswith("Action ranking"):
+        if table == "rankings":
             return rankings.get(row, "")
-        if column == "System" or title.startswith(_OWN_ROWS):
+        if column == "System" or table == "generations":
             return pages.get(row, "")
-        return figures.get((row, column), "") if title.startswith("Results") else ""
+        return figures.get((row, column), "") if table == "results" else ""
 
     return link

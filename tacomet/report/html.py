@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from tacomet.errors import visible
-from tacomet.report.blocks import Block, Document, Passage, Table
+from tacomet.report.blocks import Block, Document, Passage, Table, TableKey
 
-# From a table's title, a row's name and a column's heading: the cell's address, or "".
-type Links = Callable[[str, str, str], str]
+# From a table's key, a row's name and a column's heading: the cell's address, or "".
+type Links = Callable[[TableKey, str, str], str]
 
 _STYLES = [
     Path(__file__).parents[2] / "templates/static" / name for name in ("base.css", "lab.css")
@@ -65,7 +65,7 @@ def _parts(
 
 def _table(table: Table, attributes: str, links: Links | None) -> str:
     def linked(text: str, row: str, column: int) -> str:
-        address = links and text and links(table.title, row, table.header[column])
+        address = links and text and links(table.key, row, table.header[column])
         return f'<a href="{escape(address)}">{escape(text)}</a>' if address else escape(text)
 
     def side(column: int) -> str:
