@@ -16,7 +16,7 @@ from django.conf import settings
 from config import home
 from config.startup import migrate
 from tacomet.errors import InputError, TacometError
-from worker import snapshots
+from worker import gpus, snapshots
 from worker.models import Job
 from worker.stopping import on_stop_signal
 
@@ -119,6 +119,9 @@ def supervise(listener: socket.socket, greeting: str, say: Callable[[str], None]
     try:
         for queue in Job.Queue.values:
             children.append(_Child(f"{queue} worker", ["config.cli", "worker", "--queue", queue]))
+        for number in range(1, len(gpus.visible())):  # the models worker above has the first
+            further = ["config.cli", "worker", "--queue", "models", "--gpu", str(number)]
+            children.append(_Child(f"worker of GPU {number}", further))
         children.append(_Child("practice server", ["config.cli", "practice", "--standby"]))
         say(greeting)
         while not stopping.wait(0.5):

@@ -51,7 +51,14 @@ def request_training(
         "options": options.model_dump(),
         "fingerprint": training_fingerprint(dataset, base, options),
     }
-    return request_job(dataset.project, TRAIN, f"Finetune {name}", arguments, gpus=options.devices)
+    return request_job(
+        dataset.project,
+        TRAIN,
+        f"Finetune {name}",
+        arguments,
+        gpus=options.devices,
+        needs_gpu=options.needs_gpu,
+    )
 
 
 def generation_fingerprint(
@@ -73,7 +80,9 @@ def request_generation(
         "options": options.model_dump(),
         "fingerprint": generation_fingerprint(dataset, model, options, label or name),
     }
-    return request_job(dataset.project, GENERATE, f"Generate {name}", arguments)
+    return request_job(
+        dataset.project, GENERATE, f"Generate {name}", arguments, needs_gpu=options.needs_gpu
+    )
 
 
 def choose_encoder(

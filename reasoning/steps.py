@@ -40,4 +40,4 @@ def request_ranking(
         "options": options.model_dump(),
         "fingerprint": ranking_fingerprint(task, model, options, label or name),
     }
-    return request_job(task.project, RANK, f"Rank {name}", arguments)
+    return request_job(task.project, RANK, f"Rank {name}", arguments, needs_gpu=options.needs_gpu)

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from tacomet.errors import InputError, quoted
 from tacomet.intervals import SECONDS_IN, parse_interval, write_amount, write_interval
 from tacomet.languages import guess_language
-from tacomet.options import Options, Precision, Seed
+from tacomet.options import NeedsGpu, Options, Precision, Seed
 from tacomet.prompts import FormatName
 from tacomet.quadruples import make_quadruple
 
@@ -48,6 +48,7 @@ class RankOptions(Options):
         None, ge=1, description="Rank only this many utterances, the same for every model."
     )
     seed: Seed = Field(0, description="Chooses the sample.")
+    needs_gpu: NeedsGpu = False
     utterance_template: str | None = _template_field("utterance", "The prompt's head.")
     action_template: str | None = _template_field("action", "The text that is scored.")
     precision: Precision = Field(

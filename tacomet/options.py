@@ -5,6 +5,7 @@ Commands, forms and experiment files all validate through these classes.
 
 import difflib
 from collections.abc import Iterator, Mapping
+from operator import not_
 from types import NoneType
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args, get_origin
 
@@ -15,6 +16,13 @@ from tacomet.prompts import FormatName
 
 Precision = Literal["auto", "fp32", "bf16"]
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+NeedsGpu = Annotated[
+    bool,
+    Field(
+        description="Wait for a worker with a GPU. By default a CPU will do while none is running.",
+        exclude_if=not_,
+    ),
+]
 
 _FORMAT_HELP = "Prompt format. By default the model's own, or paper if it carries none."
 
@@ -47,7 +55,7 @@ class Options(BaseModel):
 
     def changed(self) -> dict[str, Any]:
         """For fingerprints: a setting added in a later release must not make old work look new."""
-        return self.model_dump(exclude_defaults=True)
+        return self.model_dump(exclude_defaults=True, exclude={"needs_gpu"})
 
     @classmethod
     def settings(cls) -> Iterator[Setting]:
@@ -112,6 +120,7 @@ class TrainOptions(Options):
         None, ge=1, le=1024, description="Train LoRA adapters of this rank, and merge them in."
     )
     devices: int = Field(1, ge=1, le=16, description="GPUs of this machine that share each batch.")
+    needs_gpu: NeedsGpu = False
 
 
 TRAIN_PRESETS = {
@@ -152,6 +161,7 @@ class GenerateOptions(Options):
         "auto", description="auto is fp32, since bf16 would change some texts."
     )
     format: FormatName | None = Field(None, description=_FORMAT_HELP)
+    needs_gpu: NeedsGpu = False
 
     @model_validator(mode="after")
     def _fits_the_decoding(self) -> Self:

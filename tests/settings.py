@@ -12,7 +12,13 @@ for _name in ("DATABASE_URL", "REDIS_URL", "TACOMET_PUBLIC_URL", "TACOMET_CHECKP
 for _name in ("TACOMET_EMAIL_URL", "TACOMET_PROJECT", "TACOMET_URL", "TACOMET_TOKEN"):
     os.environ.pop(_name, None)
 _SERVICES = ("AWS_", "PROLIFIC_", "OPENAI_", "DEEPL_", "TACOMET_LLM_", "TACOMET_WEBHOOK_")
-_SERVICES += ("TACOMET_STORAGE_", "TACOMET_SECRET_KEY", "TACOMET_LOG_", "TACOMET_METRICS_")
+_SERVICES += (
+    "TACOMET_STORAGE_",
+    "TACOMET_SECRET_KEY",
+    "TACOMET_LOCAL_URL",
+    "TACOMET_LOG_",
+    "TACOMET_METRICS_",
+)
 for _name in [name for name in os.environ if name.startswith(_SERVICES)]:
     del os.environ[_name]
 _NOWHERE = "http://127.0.0.1:9"

@@ -14,7 +14,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from config.home import remember_address
 from stack.hosts import Desk, Host, Web, Worker
 from stack.part import MissingProgram, Part
 from stack.servers import Nginx, Postgres, Redis, Seaweed
@@ -56,6 +55,7 @@ class Stack:
             "REDIS_URL": self.redis.url,
             "TACOMET_SECRET_KEY": secrets.token_urlsafe(48),
             "TACOMET_PUBLIC_URL": self.url,
+            "TACOMET_LOCAL_URL": self.web.url,
             "TACOMET_PRACTICE_URL": self.practice.url,
             "TACOMET_PROXIES": "1" if nginx else "0",
         }
@@ -84,7 +84,6 @@ class Stack:
     def start(self) -> None:
         for host in self.hosts:
             host.data.mkdir(parents=True, exist_ok=True)
-            remember_address(host.data, self.web.url)  # where simulated annotators are sent
             if not self.s3:
                 (self.folder / "files").mkdir(exist_ok=True)
                 (host.data / "files").symlink_to(self.folder / "files")

@@ -10,7 +10,7 @@ from tacomet.errors import InputError
 env = environ.Env()
 
 TACOMET_HOME = home.open_home()
-LOCAL_URL = home.last_address(TACOMET_HOME)
+LOCAL_URL = env.str("TACOMET_LOCAL_URL", default="").rstrip("/") or home.last_address(TACOMET_HOME)
 PUBLIC_URL = (env.str("TACOMET_PUBLIC_URL", default="") or LOCAL_URL).rstrip("/")
 public = urlsplit(PUBLIC_URL)
 if public.scheme not in ("http", "https") or not public.hostname or public.path:

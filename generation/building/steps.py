@@ -85,4 +85,11 @@ def _request(
         "fingerprint": work,
     }
     title = f"{kind.name.capitalize()} {name}"
-    return request_job(dataset.project, kind, title, arguments, spends=is_paid(engine, options))
+    return request_job(
+        dataset.project,
+        kind,
+        title,
+        arguments,
+        spends=is_paid(engine, options),
+        gpus=int(engine["kind"] == "local"),
+    )

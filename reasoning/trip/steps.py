@@ -87,7 +87,13 @@ def request_training(training: Training, *, name: str) -> Job:
         "wikihow": training.wikihow,
         "fold": training.fold,
     }
-    return request_job(data.project, TRAIN, f"Train {name} on TRIP", arguments)
+    return request_job(
+        data.project,
+        TRAIN,
+        f"Train {name} on TRIP",
+        arguments,
+        needs_gpu=training.options.needs_gpu,
+    )
 
 
 def run_fingerprint(model: TripModel, data: TripData, system: str, *, held_out: bool) -> str:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, field_validator
 
 from tacomet.errors import InputError, quoted
-from tacomet.options import Options, Precision, Seed, Setting
+from tacomet.options import NeedsGpu, Options, Precision, Seed, Setting
 
 
 class TripOptions(Options):
@@ -22,6 +22,7 @@ class TripOptions(Options):
 
     seed: Seed = Field(0, description="On a CPU, the same seed gives the same model.")
     precision: Precision = Field("auto", description="auto is bf16 where the hardware has it.")
+    needs_gpu: NeedsGpu = False
 
 
 class JointOptions(TripOptions):
