@@ -1,9 +1,10 @@
 """A long table read by column, each distinct cell being checked and kept once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Cells(NamedTuple):
     def map(self, change: Callable[[str], str]) -> Cells:
         """Texts that become equal get one code."""
         coder = _Coder()
-        coder.add(map(change, self.texts))
+        coder.add(list(map(change, self.texts)))
         texts, codes = coder.cells()
         return Cells(texts, codes[self.codes])
 
@@ -97,8 +98,11 @@ class _Coder:
         self._known: dict[str, int] = defaultdict(count().__next__)
         self._codes: list[int] = []
 
-    def add(self, texts: Iterable[str]) -> None:
-        self._codes += map(self._known.__getitem__, texts)
+    def add(self, texts: Sequence[str]) -> None:
+        if len(texts) > 1:  # one call looks them all up
+            self._codes += itemgetter(*texts)(self._known)
+        else:
+            self._codes += [self._known[text] for text in texts]
 
     def cells(self) -> Cells:
         return Cells(list(self._known), np.fromiter(self._codes, np.intp, len(self._codes)))

@@ -100,7 +100,7 @@ def grid_stretches(
             return None
         if len(every) != width:
             return None
-        cells = every[anchor]
+        cells = set(every[anchor])
         if not all(map(str.strip, cells)) or f"{header[anchor]}\0" in "\0".join(cells) + "\0":
             return None
         wanted = [() if at is None else every[at] for at in positions]

@@ -24,13 +24,16 @@ _LIST_OPENS = re.compile(rf"(?:\s++|{_COMMENT})*+\[")
 def json_records(text: str, columns: Sequence[Column], unnest: Unnest | None) -> Iterator[Record]:
     """A record's number is the line on which its object starts."""
     picker_for = lru_cache(maxsize=64)(lambda names: _picker(locate(names, columns)))
+    last_names = None  # most rows have the keys of the one before
     unfolded, most = 0, limits.UNFOLDED_CHARACTERS
     for number, value in json_objects(text):
         try:
             if isinstance(value, InputError):
                 raise value
             for flat in unnest(value) if unnest else [value]:
-                cells = picker_for(tuple(flat))([*flat.values(), ""])
+                if (names := [*flat]) != last_names:
+                    pick, last_names = picker_for(tuple(names)), names
+                cells = pick([*flat.values(), ""])
                 try:
                     length = len("".join(cells))
                 except TypeError:  # one is no text yet, which is rare
