@@ -23,12 +23,14 @@ def read_experiment(file: TableFile) -> tuple[str, Experiment]:
     """Its text too. A file that has no name of its own is given that of the file."""
     try:
         _check_size(len(file.data))
-        text = file.data.decode("utf-8-sig", "surrogateescape")
+        text = file.open_text().read()
         if "name" not in (settings := _settings_in(text)):
             settings["name"] = UNSTORABLE.sub("?", PurePath(file.name).stem)
             text = f"name = {json.dumps(settings['name'], ensure_ascii=False)}\n{text}"
             _check_size(len(text))
         return text, Experiment.checked(settings)
+    except UnicodeDecodeError:
+        raise InputError(f"{file.name}: a TOML file must be saved as UTF-8") from None
     except InputError as error:
         lines = (f"{file.name}: {line}" for line in str(error).splitlines())
         raise InputError("\n".join(lines)) from None

@@ -10,7 +10,7 @@ from tacomet.errors import InputError
 
 LARGEST_QUESTION_BYTES = 65_535
 _SCHEMAS = "http://mechanicalturk.amazonaws.com/AWSMechanicalTurkDataSchemas/"
-_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PAST_THE_BMP = re.compile("[\U00010000-\U0010ffff]")  # MTurk refuses these
 _ITEMS = re.compile(r"<!-- items: ([0-9a-f ]*) -->\s*\Z")
 _REFERENCES = re.compile("(?:&#(?:[0-9]{1,7}|x[0-9a-fA-F]{1,6});)+")

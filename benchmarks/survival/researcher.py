@@ -15,7 +15,12 @@ from worker.models import Job
 type Channel = Literal["prolific", "mturk", "link"]
 
 BONUS_CENTS = 37
-FINETUNE = {"epochs": 15, "batch_size": 8, "precision": "fp32", "learning_rate": 1e-3}
+FINETUNE: dict[str, Any] = {
+    "epochs": 15,
+    "batch_size": 8,
+    "precision": "fp32",
+    "learning_rate": 1e-3,
+}
 _TASKS: dict[Channel, Literal["interval", "validity"]] = {
     "prolific": "interval",
     "mturk": "validity",

@@ -43,7 +43,7 @@ class Rig:
             subprocess.run(
                 ["mount", "-t", "tmpfs", "-o", "size=600m,mode=700", "tmpfs", part.data], check=True
             )
-            self._ending.callback(subprocess.run, ["umount", "--lazy", part.data])
+            self._ending.callback(subprocess.call, ["umount", "--lazy", str(part.data)])
             self._set_clock(part, 0)
             part.env |= {
                 "LD_PRELOAD": str(self._faketime),

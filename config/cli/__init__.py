@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tacomet.errors import InputError, TacometError
+from tacomet.errors import InputError, TacometError, visible
 
 # Imports and table rows make many objects and no garbage. The default is 700.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -76,7 +76,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except TacometError as error:
-            click.echo(f"Error: {said_safely(error)}", err=True)
+            click.echo(f"Error: {visible(said_safely(error))}", err=True)
             sys.exit(2 if isinstance(error, InputError) else 1)
 
 

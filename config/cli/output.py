@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from config.cli import said_safely
-from tacomet.errors import TacometError
+from tacomet.errors import TacometError, visible
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -35,9 +35,9 @@ def prints(command: Callable[..., Said]) -> Callable[..., None]:
                 click.echo(json.dumps({"error": said_safely(error)}))
             raise
         for warning in said.warnings:
-            click.echo(f"Warning: {warning}", err=True)
+            click.echo(f"Warning: {visible(warning)}", err=True)
         facts = said.facts | {"warnings": list(said.warnings)}
-        click.echo(json.dumps(facts, allow_nan=False) if as_json else said.text)
+        click.echo(json.dumps(facts, allow_nan=False) if as_json else visible(said.text))
 
     return run
 

@@ -56,7 +56,7 @@ def test_the_secret_key_goes(settings):
         ("{'Authorization': 'Token abc', 'A': 1}", "{'Authorization': '[hidden]', 'A': 1}"),
         ("Cookie: tacomet_session=abc123", "Cookie: tacomet_session=[hidden]"),
         ("DETAIL:  Key (token)=(abc) already exists.", "DETAIL:  Key (token)=[hidden]"),
-        (f"with {new_secret('tacomet_')[0]}.", "with tacomet_[hidden]."),
+        pytest.param(f"with {new_secret('tacomet_')[0]}.", "with tacomet_[hidden].", id="a token"),
         (f"for {Signer(key='k', sep='.').sign('ABC')} only", "for ABC.[hidden] only"),
     ],
 )
