@@ -15,6 +15,7 @@ from annotation import checks
 from annotation.campaigns import places, yahoo_rows
 from annotation.campaigns.books import Books, campaign_of, open_books
 from annotation.campaigns.decisions import screen
+from annotation.campaigns.lost_files import take_in_lost_tasks
 from annotation.campaigns.submissions import take
 from annotation.channels.marketplace import Submission
 from annotation.models import Campaign, Posting, Study
@@ -154,7 +155,9 @@ def import_results(
     if campaign.terms.layout == "yahoo":
         rows = list(_yahoo_rows(study, file, columns or yahoo.ResultColumns()))
     else:
-        rows = list(_mturk_results(file))
+        results = mturk.read_results(file)
+        rows = list(_mturk_results(file, results))
+        take_in_lost_tasks(campaign, results)
     _check_numbers(file, rows)
     ids = dict(campaign.postings.values_list("key", "pk"))
     by_posting: dict[int, dict[str, Submission]] = defaultdict(dict)
@@ -207,8 +210,10 @@ def _counts(study: Study) -> tuple[int, int, int, int]:
     return len(tasks), counted_, sum(len(items) - answered for items, answered in tasks), surplus
 
 
-def _mturk_results(file: TableFile) -> Iterator[tuple[int, str, Submission]]:
-    for row in mturk.read_results(file):
+def _mturk_results(
+    file: TableFile, results: Sequence[mturk.BatchAssignment]
+) -> Iterator[tuple[int, str, Submission]]:
+    for row in results:
         if "task" not in row.inputs:
             raise InputError(
                 f"{file.name}: there is no Input.task column, so these tasks were not exported "

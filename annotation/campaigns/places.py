@@ -199,14 +199,14 @@ class _Buyer:
 
     def affordable(self, wanted: int, cost: int) -> int:
         campaign = self._campaign
-        if campaign.restored_at:
-            self.shortfall = "Nothing is bought until bonuses sent before the restore have shown."
-            return 0
         if not self._counts:
             bought = Sum("places", filter=Q(over=False), default=0)
             self._counts = campaign.postings.aggregate(places=bought)
             used = Assignment.objects.filter(posting__campaign=campaign, posting__over=True)
             self._counts["places"] += used.filter(state__in=Assignment.CONFIRMED).count()
+        if campaign.restored_at:
+            self.shortfall = "Nothing is bought until bonuses sent before the restore have shown."
+            return 0
         by_money = max(campaign.left - self._spent, 0) // cost
         by_places = max(campaign.most_places - self._counts["places"], 0)
         if by_money < wanted:

@@ -8,14 +8,16 @@ import pytest
 from django.db.models import F
 
 from annotation import exclusions, lifecycle, review
-from annotation.campaigns import amending, bonuses, decisions, publishing, reconciling, wages
+from annotation.campaigns import amending, bonuses, decisions, files, publishing, reconciling, wages
 from annotation.campaigns.restored import ANSWERS_LOST
 from annotation.campaigns.syncing import sync
 from annotation.models import Bonus, Campaign, Study
 from annotation.selectors import status_of
 from config.backup.writing import back_up
 from tacomet.errors import InputError
+from tests.annotation.campaigns.test_files import exported, launched, results
 from tests.support.backups import go_back_to
+from tests.support.samples import made_up_rows, system
 from tests.support.venue import WHY, hosted, mturk, on, prolific, self_contained
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -309,3 +311,17 @@ def test_of_twin_drafts_the_published_one_is_taken(venue, file, monkeypatch):
     venue.sync()
     assert (len(venue.market.studies), venue.market.open_studies()) == (2, [published])
     assert venue.campaign.postings.get().remote_id == published
+
+
+def test_the_results_of_a_file_from_after_the_backup_need_not_be_bought_again(project, file):
+    def answers():
+        return sorted(map(str, study.answers.values_list("item__content", "value", "state")))
+
+    study = launched(system(project, "a", made_up_rows(3)), items_per_task=4)
+    back_up(file)
+    paid_for = results(exported(study)[1], ["W1", "W2"])
+    files.import_results(study, paid_for)
+    before = answers()
+    go_back_to(file)
+    assert [files.import_results(study, paid_for).answers for _ in range(2)] == [18, 0]
+    assert (answers(), status_of(study).complete) == (before, True)
