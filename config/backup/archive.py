@@ -173,7 +173,7 @@ class Reader:
     def check_hashes(self) -> None:
         for name, expected in self.manifest.sha256.items():
             with self._member(name) as file:
-                found = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                found = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
             if found != expected:
                 raise self.damaged(f"{quoted(name)} does not match its hash")
 

@@ -17,8 +17,10 @@ from tacomet.files import replacing
 from worker.storage import store
 
 # What starting the server and signing in leave behind, and how many rows of it.
-_BOOKKEEPING = ("auth_", "axes_", "django_", "worker_worker")
-_BOOKKEEPING += ("accounts_signinlink", "accounts_ratecount")
+_BOOKKEEPING = (
+    *("auth_", "axes_", "django_"),
+    *("accounts_signinlink", "accounts_ratecount", "worker_worker"),
+)
 _ONE_OF_EACH = ("accounts_project", "accounts_user", "accounts_membership")
 _IN_USE = (
     "Another process has this installation's database open. "

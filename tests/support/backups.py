@@ -14,8 +14,12 @@ from config.backup.restoring import restore
 from config.backup.target import forget_practice
 
 # A restore adds to the first, and clears the others.
-CHANGED_BY_A_RESTORE = ("accounts_auditentry", "accounts_signinlink", "worker_worker")
-CHANGED_BY_A_RESTORE += ("worker_snapshot",)
+CHANGED_BY_A_RESTORE = (
+    "accounts_auditentry",
+    "accounts_signinlink",
+    "worker_worker",
+    "worker_snapshot",
+)
 
 
 def lose_everything():
