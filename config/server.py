@@ -21,6 +21,7 @@ from worker.models import Job
 from worker.stopping import on_stop_signal
 
 _SECONDS_TO_STOP = 30  # time for a running job to save its checkpoint
+_SECONDS_FOR_PRACTICE = 20
 _SHORTEST_HEALTHY_LIFE = 5
 _FAILED_STARTS_ALLOWED = 3
 
@@ -123,6 +124,11 @@ def supervise(listener: socket.socket, greeting: str, say: Callable[[str], None]
             further = ["config.cli", "worker", "--queue", "models", "--gpu", str(number)]
             children.append(_Child(f"worker of GPU {number}", further))
         children.append(_Child("practice server", ["config.cli", "practice", "--standby"]))
+        # Or a practice launch that follows the greeting at once would find no marketplace.
+        deadline = time.monotonic() + _SECONDS_FOR_PRACTICE
+        while not settings.PRACTICE_ADDRESS_FILE.exists() and time.monotonic() < deadline:
+            if stopping.wait(0.05) or children[-1].process.poll() is not None:
+                break
         say(greeting)
         while not stopping.wait(0.5):
             for child in children:
