@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial, wraps
 from itertools import batched, chain
 from typing import Any, cast
@@ -58,11 +57,8 @@ def model_job[**P](function: Callable[P, Publish]) -> Callable[P, Publish]:
 
 def checkpoint_of(run: Run, name: str = "checkpoint") -> Checkpoint:
     """It goes through the store, so that a worker on another host can take the job over."""
-    files, key = storage.store(), f"{storage.scratch_key(run.job.pk)}/{name}.pt"
-    files.drop_copies(key)  # another host may have got further since
-    with suppress(FileNotFoundError):
-        files.fetch(key)
-    return Checkpoint(files.path_of(key), settings.CHECKPOINT_SECONDS, partial(storage.share, key))
+    key = f"{storage.scratch_key(run.job.pk)}/{name}.pt"
+    return Checkpoint(storage.latest(key), settings.CHECKPOINT_SECONDS, partial(storage.share, key))
 
 
 def load_from(run: Run, source: ModelSource) -> str:

@@ -70,5 +70,5 @@ class Checkpoint:
                 torch.save(state, file)
             if self._after_saving:
                 self._after_saving()
-        except (TacometError, RuntimeError) as error:  # torch's, when the disk is full
+        except (TacometError, OSError, RuntimeError) as error:  # torch's, when the disk is full
             logger.warning("The work goes on, but its checkpoint was not saved: %s", error)

@@ -32,14 +32,17 @@ def queue_for(job: Job, served: Collection[str]) -> str:
     """Waiting for a busy GPU beats starting on a CPU, which may be fifty times as slow."""
     if job.gpus and (job.needs_gpu or _lane(job.gpus) in served):
         return _lane(job.gpus)
-    return kind_named(job.kind).queue
+    # One that has begun on a GPU stays in its lane while that host restarts.
+    return job.queue if job.attempt else kind_named(job.kind).queue
 
 
 def hold_gpus(job: Job) -> bool:
     """Within the transaction that claims the job. False if another job runs on one of them."""
-    if not job.gpus or not (wanted := [gpu.uuid for gpu in gpus.visible()[: job.gpus]]):
+    if not job.gpus:
         return True
-    HeldGpu.objects.filter(job=job).delete()
+    HeldGpu.objects.filter(job=job).delete()  # of an earlier attempt, perhaps on another host
+    if not (wanted := [gpu.uuid for gpu in gpus.visible()[: job.gpus]]):
+        return True
     HeldGpu.objects.filter(uuid__in=wanted).exclude(job__state=Job.State.RUNNING).delete()
     # A step runs on the GPUs of the job that it is part of.
     own = HeldGpu.objects.filter(job=job.parent_id, job__host=job.host, job__pid=job.pid)

@@ -100,12 +100,17 @@ def run_to_end(
 ) -> Job:
     """Run the job in this process or, if another one has it or its GPU, wait for that."""
     stopping = stopping or threading.Event()
+    waiting = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED)
     while True:
         recovery.recover_lost_jobs()
         was_run = attempt(job.pk, stopping, queues)
+        waiting.update(sent_at=timezone.now())  # or an idle worker would take it for forgotten
         job.refresh_from_db()
-        pause = recovery.patience_with(job).total_seconds() if was_run else 0.5
-        if not job.is_active or stopping.wait(pause):
+        if not job.is_active:
+            return job
+        if stopping.wait(recovery.patience_with(job).total_seconds() if was_run else 0.5):
+            if not queues and waiting.update(state=Job.State.STOPPED):
+                job.refresh_from_db()
             return job
 
 

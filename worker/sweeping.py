@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
 
 from django.db import DatabaseError, InterfaceError, close_old_connections, connection
 
@@ -50,12 +51,17 @@ def _for_ever(chore: Callable[[], None], seconds: float) -> None:
 
 
 def tidy() -> None:
-    """Expired uploads, and this host's copies of what is over or has been deleted elsewhere."""
+    """Expired uploads, the scratch of ended jobs, and copies of what was deleted elsewhere."""
     uploads.forget_expired()
     files = store()
-    folders = [path.name for path in files.path_of(scratch_key(0)).parent.glob("[0-9]*")]
+    scratch = PurePosixPath(scratch_key(0)).parent
     unfinished = Job.objects.filter(state__in=[*Job.ACTIVE, *Job.RESUMABLE])
-    for job_id in set(map(int, folders)) - set(unfinished.values_list("pk", flat=True)):
-        files.drop_copies(scratch_key(job_id))
+    for path in files.path_of(str(scratch)).glob("[0-9]*"):
+        if not unfinished.filter(pk=path.name).exists():
+            files.drop_copies(scratch_key(int(path.name)))
+    stored = {PurePosixPath(key).parts[1] for key, _ in files.files(str(scratch))}
+    ended = Job.objects.filter(state__in=[Job.State.DONE, Job.State.CANCELLED])
+    for job_id in ended.filter(pk__in=filter(str.isdecimal, stored)).values_list("pk", flat=True):
+        files.remove(scratch_key(job_id))  # the store was out of reach when it ended
     connection.close()  # until the next time
     files.drop_copies()

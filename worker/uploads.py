@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 
 from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
 from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 
@@ -55,11 +56,11 @@ def opened(upload: Upload) -> TableFile:
 def forget(upload: Upload) -> None:
     """Unless another row holds on to it."""
     try:
-        upload.delete()
+        with transaction.atomic():  # a file that outlived its row could never be found and erased
+            upload.delete()
+            storage.store().remove(upload.storage_key)
     except ProtectedError:
         Upload.objects.filter(pk=upload.pk).update(used_at=timezone.now())
-    else:
-        storage.store().remove(upload.storage_key)
 
 
 def forget_expired() -> None:

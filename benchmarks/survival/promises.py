@@ -116,7 +116,7 @@ class JobWatch:
         active = Job.objects.filter(state__in=Job.ACTIVE)
         now, places = (
             time.monotonic(),
-            active.values_list("title", "pk", "attempt", "phase", "done"),
+            active.values_list("title", "pk", "done"),
         )
         self._since = {place: self._since.get(place, now) for place in places}
         for place, since in self._since.items():

@@ -11,8 +11,10 @@ from stack import MissingProgram, Part, Stack, scratch_folder
 from stack.hosts import Host
 
 # libfaketime refuses the call behind time.sleep, unless it also shifts the monotonic clock.
-_SLEEP = """import select, time
+# And with one name between them, hosts could see that each other's processes have died.
+_AT_START_UP = """import os, select, socket, time
 time.sleep = lambda seconds: select.select([], [], [], seconds) and None
+socket.gethostname = lambda: os.environ["HOSTNAME"]
 """
 
 
@@ -35,7 +37,7 @@ class Rig:
         lab.practice.port = port
         lab.env |= {"TACOMET_CHECKPOINT_SECONDS": "1", "TACOMET_SYNC_SECONDS": "2"}
         lab.env["OMP_NUM_THREADS"] = "1"
-        (self.folder / "sitecustomize.py").write_text(_SLEEP)
+        (self.folder / "sitecustomize.py").write_text(_AT_START_UP)
         paths = [str(self.folder), *filter(None, [lab.env.get("PYTHONPATH")])]
         for part in (lab.postgres, lab.web, *lab.workers):
             part.data = self.folder / part.name
@@ -46,6 +48,7 @@ class Rig:
             self._ending.callback(subprocess.call, ["umount", "--lazy", str(part.data)])
             self._set_clock(part, 0)
             part.env |= {
+                "HOSTNAME": part.name,
                 "LD_PRELOAD": str(self._faketime),
                 "FAKETIME_TIMESTAMP_FILE": str(self._clock_of(part)),
                 "FAKETIME_CACHE_DURATION": "1",

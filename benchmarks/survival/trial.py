@@ -16,11 +16,11 @@ from typing import Any
 
 import httpx
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from stack import Stack
 from stack.servers import ROOT
 
-from annotation.models import Assignment, Bonus, Campaign, Posting, Study
+from annotation.models import Answer, Assignment, Bonus, Campaign, Posting, Study
 from annotation.practice.crowd import Crowd
 from annotation.practice.pages import Unreachable, fetch
 from annotation.practice.people import Person
@@ -70,6 +70,8 @@ def run_trial(lab: Stack, rig: Rig, *, faults: int, seed: int) -> dict[str, dict
             )
             for kind in dealt(list(kinds), faults or len(kinds), chance):
                 trial.inject(kind, kinds[kind], chance.uniform(*_FAULT_SECONDS))
+            if faults:
+                trial.lose_a_host()
         trial.wind_up()
         return trial.figures()
 
@@ -131,6 +133,7 @@ class _Trial:
         self._injected: Counter[str] = Counter()
         self._broken: dict[str, str] = {}  # with the fault after which it was first seen
         self._recoveries: list[float] = []
+        self._seconds_to_take_over: int | None = None
         self._jobs, self._started, self._last = promises.JobWatch(), time.monotonic(), "none"
 
     def inject(self, kind: str, fault: Fault, seconds: float) -> None:
@@ -140,11 +143,25 @@ class _Trial:
             time.sleep(seconds)
         undone = time.monotonic()
         self._restart_what_is_down()
-        before = len(self._witness.acknowledged)
-        self.wait_for("a new answer", lambda: len(self._witness.acknowledged) > before)
+        answers, before = self._witness.acknowledged, len(self._witness.acknowledged)
+        self.wait_for("a paid answer", lambda: any(each.is_paid for each in answers[before:]))
         self._recoveries.append(time.monotonic() - undone)
         self._check()
         print(f"{self._last}: {before:,} answers, {len(self._broken)} broken", file=sys.stderr)
+
+    def lose_a_host(self) -> None:
+        """One that does not come back, so that only its silence tells the other worker."""
+        self._last = "the loss of a host"
+        training = Job.objects.filter(kind="train", state=Job.State.RUNNING, done__gt=0)
+        self.wait_for("a finetune under way", lambda: training.filter(done__lt=F("total") / 2))
+        job = training.get()
+        [host] = [each for each in self._lab.workers if each.name == job.host]
+        self._lab.workers.remove(host)
+        host.kill()
+        began, moved = time.monotonic(), Job.objects.filter(pk=job.pk, attempt__gt=job.attempt)
+        self.wait_for("another host to take the finetune over", moved.exists)
+        self._seconds_to_take_over = round(time.monotonic() - began)
+        self._check()
 
     def _restart_what_is_down(self) -> None:
         for part in self._lab.parts:
@@ -169,6 +186,11 @@ class _Trial:
                 promises.quotas_hold(),
                 promises.money_is_right(self._market, is_over=is_over),
                 self._jobs.jobs_move(),
+                (
+                    f"crashed: {why}"
+                    for why in list(self._researcher.failures)
+                    if "traceback" in why
+                ),
             ):
                 self._broken.setdefault(breach, self._last)
             return True
@@ -197,12 +219,16 @@ class _Trial:
             "Work, with simulated annotators": {
                 "minutes": round((time.monotonic() - self._started) / 60, 1),
                 "answers_acknowledged": len(self._witness.acknowledged),
+                "surplus_in_paid_tasks": Answer.objects.filter(
+                    state="surplus", assignment__state="approved"
+                ).count(),
                 "paid_studies": Campaign.objects.count(),
                 "tasks_paid": Assignment.objects.filter(state="approved").count(),
                 "bonuses": dict(states),
                 "bonuses_refused_by_a_cap": len(self._researcher.refused_by_cap),
                 "finetunes": TrainedModel.objects.filter(name__startswith="tuned").count(),
                 "resumed_from_a_checkpoint": said(text__startswith="Resumed").count(),
+                "seconds_to_take_over_from_a_lost_host": self._seconds_to_take_over,
                 "median_seconds_to_recover": round(median(self._recoveries), 1),
                 "most_seconds_to_recover": round(max(self._recoveries), 1),
             },

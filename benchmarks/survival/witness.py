@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 import httpx
 
 from annotation.practice.pages import Page, new_browser
+from annotation.practice.people import ID_PREFIX
 
 _PATIENCE_SECONDS, _RELOAD_SECONDS = 60, 0.3
 
@@ -22,6 +23,10 @@ class Acknowledged(NamedTuple):
     annotator: str  # the marketplace's id for them or, by link, the pseudonym
     item: frozenset[str]  # the texts that they were shown
     entered: str
+
+    @property
+    def is_paid(self) -> bool:
+        return self.annotator.startswith(ID_PREFIX)
 
 
 class Witness:

@@ -81,9 +81,10 @@ def worker(queues: tuple[str, ...], gpu: int | None) -> None:
     """Run queued jobs, one at a time. `serve` starts workers of its own."""
     from worker.celery import work  # deferred: slow to import
 
-    if gpu is not None or (gpus.visible() and (not queues or Job.Queue.MODELS in queues)):
+    runs_models = not queues or Job.Queue.MODELS in queues
+    if gpu is not None or (runs_models and gpus.visible()):
         gpus.work_on(gpu or 0)
-    else:
+    elif not runs_models:
         gpus.hide()  # or the playground could take the memory that a finetune counts on
     migrate()
     os.chdir(server.empty_folder())

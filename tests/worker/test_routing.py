@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tacomet.errors import InputError
+from tacomet.progress import Interrupted
 from tests.support.gpus import pretend_gpus
 from worker import gpus, recovery, routing, services
 from worker.kinds import JobKind
@@ -20,6 +21,10 @@ WHILE_RUNNING = {}
 def on_a_device(run, name):
     WHILE_RUNNING.pop(name, lambda run: None)(run)
     return lambda: {"page": "/"}
+
+
+def interrupt(run):
+    raise Interrupted
 
 
 def request(project, name="a", **needs):
@@ -123,3 +128,26 @@ def test_a_step_that_needs_more_gpus_takes_its_job_to_them(project):
     WHILE_RUNNING["a"] = take_a_step
     try_on(job, "0,1")
     assert set(Job.objects.values_list("state", flat=True)) == {"done"}
+
+
+def test_a_job_that_has_begun_on_a_gpu_waits_for_that_host(project):
+    worker_with("models", "gpu")
+    WHILE_RUNNING["a"] = interrupt
+    job = try_on(services.send(request(project)), "0")
+    assert (job.state, routing.queue_for(job, ["models"])) == ("queued", "gpu")
+
+
+def test_a_job_that_goes_on_without_a_gpu_lets_go_of_it(project):
+    WHILE_RUNNING["a"] = interrupt
+    job, states = try_on(request(project), "0"), []
+    WHILE_RUNNING["a"] = lambda run: states.append(try_on(request(project, "b"), "0").state)
+    try_on(job, "")
+    assert states == ["done"]
+
+
+def test_a_command_that_is_stopped_while_it_waits_leaves_nothing_queued(project):
+    (stopped := threading.Event()).set()
+    states = []
+    WHILE_RUNNING["a"] = lambda run: states.append(run_to_end(request(project, "b"), stopped).state)
+    try_on(request(project), "0")
+    assert states == ["stopped"]

@@ -5,7 +5,7 @@ A key names one file, or a folder of them. Only a checkpoint's content ever chan
 
 import io
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO, Protocol
@@ -73,7 +73,24 @@ def write(key: str, data: bytes) -> None:
 
 def share(key: str) -> None:
     """Keep what this host has written at the key's own path."""
+    _unshared(key).touch()
     store().keep(store().path_of(key), key)
+    _unshared(key).unlink()
+
+
+def latest(key: str) -> Path:
+    """For a key that is shared again and again, and may not be there yet."""
+    if not _unshared(key).exists():
+        store().drop_copies(key)  # another host may have got further since
+        with suppress(FileNotFoundError):
+            store().fetch(key)
+    return store().path_of(key)
+
+
+def _unshared(key: str) -> Path:
+    """It marks this host's copy as newer than the store's."""
+    path = store().path_of(key)
+    return path.with_name(f".{path.name}.part")
 
 
 def scratch_key(job_id: int) -> str:

@@ -42,7 +42,11 @@ class Disk:
             with each.open("rb") as file:
                 os.fsync(file.fileno())
         target.parent.mkdir(parents=True, exist_ok=True)
-        path.rename(target)
+        try:
+            path.rename(target)
+        except OSError:
+            if not target.exists():  # or else another worker of this host was quicker
+                raise
 
     def fetch(self, key: str) -> Path:
         if not (path := self.path_of(key)).exists():
