@@ -2,6 +2,9 @@
 
 import os
 import re
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
 
 from config.settings.place import TACOMET_HOME, env, public
 from tacomet.errors import InputError
@@ -36,10 +39,22 @@ WEBHOOKS = {
     for name, address in sorted(os.environ.items())
     if (found := re.fullmatch(r"TACOMET_WEBHOOK_(\w+)_URL", name)) and address.strip()
 }
+
+
+def _mail_server(url: str) -> dict[str, Any]:
+    if not url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise InputError("TACOMET_EMAIL_URL must look like smtp+tls://user:password@host:587")
+    with suppress(ValueError):  # its text would quote a piece of the password
+        if "@" not in url or "@" in urlsplit(url).netloc:  # or the user would pass for the host
+            return dict(env.email_url_config(url))
+    raise InputError(
+        "TACOMET_EMAIL_URL: percent-encode any @, /, ?, # or bracket in its password, and give "
+        "its port as a number"
+    )
+
+
 SENDS_EMAIL = bool(_smtp_url := env.str("TACOMET_EMAIL_URL", default=""))
-if SENDS_EMAIL and not _smtp_url.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
-    raise InputError("TACOMET_EMAIL_URL must look like smtp+tls://user:password@host:587")
-_smtp = env.email_url_config(_smtp_url or "smtp://localhost")
+_smtp = _mail_server(_smtp_url or "smtp://localhost")
 MAILERS = {
     "default": {
         "BACKEND": "django.core.mail.backends.smtp.EmailBackend",
