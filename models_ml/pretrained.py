@@ -1,5 +1,6 @@
 """Loading a network and its tokenizer from a hub name or a folder."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,8 +64,7 @@ def load_outline(source: str) -> PreTrainedModel:
 
 @contextmanager
 def _loading(source: str) -> Iterator[None]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+    _quieten_libraries()
     try:
         yield
     except (OSError, ValueError, ImportError, SafetensorError) as error:
@@ -73,6 +73,16 @@ def _loading(source: str) -> Iterator[None]:
             f"{source} cannot be loaded. It must be a stored model, a Hugging Face hub name or a "
             f"model folder. ({cause})"
         ) from None
+
+
+def _quieten_libraries() -> None:
+    """What they still say goes to the program's own log, not straight to standard error."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    transformers.logging.disable_default_handler()
+    transformers.logging.enable_propagation()
+    hub = logging.getLogger("huggingface_hub")
+    hub.handlers = [each for each in hub.handlers if type(each) is not logging.StreamHandler]
 
 
 def provenance(network: PreTrainedModel) -> dict[str, Any]:

@@ -25,7 +25,6 @@ class CometEncoder(Encoder):
         super().__init__(model.context)
         self._model, self._pooling = model, pooling
         self.network = model.network.base_model  # type: ignore[assignment]
-        model.can_pack(1)  # probes now, while the weights are in fp32 and dropout is off
 
     def _tokenise(self, text: Text) -> Tokenised:
         entity, sentence = text
