@@ -20,7 +20,7 @@ from accounts.models import Role, Stored
 from annotation.campaigns.books import campaign_of
 from annotation.locking import locked
 from annotation.models import Posting, Study
-from experiments.keeping.holdings import dependents_of, is_used_by, referring_to, rows_of
+from experiments.keeping.holdings import dependents_of, is_used_by, own_files, referring_to, rows_of
 from experiments.models import SavedExperiment
 from tacomet.errors import InputError, counted
 from tacomet.hashing import hash_value
@@ -108,8 +108,8 @@ class Deletion:
             if sample := list(table.order_by().values_list()[:_ROWS_SAMPLED]):
                 rows += (count := table.count())
                 row_bytes += count * len(str(sample).encode()) // len(sample)
-        folders = {key for t in self.doomed if (key := _own_folder(t, self.doomed))}
-        files = [size for key in folders for _, size in storage.store().files(key)]
+        keys = {key for thing in self.doomed for key in own_files(thing, self.doomed)}
+        files = [size for key in keys for _, size in storage.store().files(key)]
         files += (upload.size for upload in _own_uploads(self.thing))
         return {"rows": rows, "row_bytes": row_bytes, "file_bytes": sum(files)}
 
@@ -177,7 +177,7 @@ def purge(run: Run, things: list[tuple[str, int]]) -> Publish:
             for rows in rows_of(thing):
                 delete_rows(rows, run.stop_if_asked)
             files = _own_uploads(thing)
-            if key := _own_folder(thing, [thing]):
+            for key in own_files(thing, [thing]):
                 storage.store().remove(key)
             thing.delete()
             for upload in files:
@@ -190,14 +190,6 @@ def _holds_peoples_work(study: Study) -> bool:
     """Tasks that went out in a file may have been answered and paid for, unknown to us."""
     went_out = Posting.objects.filter(campaign=study.pk)
     return not study.simulated and (study.answers.exists() or went_out.exists())
-
-
-def _own_folder(thing: Stored, going: list[Stored]) -> str:
-    """Its key, unless a model that stays has the same weights."""
-    if not (key := getattr(thing, "storage_key", "")):
-        return ""
-    sharing = type(thing)._base_manager.filter(**{"storage_key": key})
-    return key if all(other in going for other in sharing) else ""
 
 
 def _own_uploads(thing: Stored) -> list[Upload]:

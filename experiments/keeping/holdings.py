@@ -11,6 +11,7 @@ from experiments.models import Report, SavedExperiment
 from generation.models import Dataset, DatasetRow, GenerationSet, Split, TrainedModel
 from reasoning.models import ActionTask, Ranking
 from reasoning.trip.models import TripComparison, TripData, TripModel, TripRun
+from reasoning.trip.steps import key_of_kept
 from worker.models import Job
 
 # By the kind that is needed: each kind that needs it, and by which field.
@@ -75,6 +76,24 @@ def rows_of(thing: Stored) -> list[QuerySet[Any]]:
         return [*money, *(rows.all() for rows in own), people.exclude(pseudonym__in=elsewhere)]
     names = ("rows", "placings", "utterances", "answers", "pairs")
     return [getattr(thing, name).all() for name in names if hasattr(thing, name)]
+
+
+def own_files(thing: Stored, going: list[Stored]) -> Iterator[str]:
+    """Their keys. A key names content, so a thing that stays may share one, in any project."""
+
+    def is_last_with(**facts: str) -> bool:
+        return all(other in going for other in type(thing)._base_manager.filter(**facts))
+
+    if (key := getattr(thing, "storage_key", "")) and is_last_with(storage_key=key):
+        yield key
+    if isinstance(thing, TripModel) and (kept := thing.lineage.get("wikihow")):
+        content = kept["sha256"]
+        reading = Q(arguments__wikihow__sha256=content) | Q(
+            arguments__trip__wikihow__sha256=content
+        )
+        unfinished = Job.objects.filter(reading, state__in=[*Job.ACTIVE, *Job.RESUMABLE])
+        if is_last_with(lineage__wikihow__sha256=content) and not unfinished.exists():
+            yield key_of_kept(kept)
 
 
 def is_used_by(job: Job, thing: Stored) -> bool:
