@@ -74,6 +74,10 @@ def name_field(help_text: str = "") -> forms.CharField:
     return forms.CharField(max_length=NAME_LENGTH, help_text=help_text)
 
 
+def optional_name(help_text: str) -> forms.CharField:
+    return forms.CharField(max_length=NAME_LENGTH, required=False, help_text=help_text)
+
+
 def _field(setting: Setting) -> forms.Field:
     common: dict[str, Any] = {
         "required": False,

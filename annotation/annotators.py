@@ -78,6 +78,13 @@ def pseudonyms_named(project_id: int, platform_id: str) -> list[str]:
     return [each.pseudonym for rows in (people, erased) for each in rows]
 
 
+def find_annotator(study: Study, name: str) -> Annotator | None:
+    """By pseudonym or, for someone who has written in, by platform id."""
+    theirs = pseudonyms_named(study.project_id, name)
+    named = study.annotators.filter(Q(pseudonym__iexact=name) | Q(pseudonym__in=theirs))
+    return named.first() if name.isprintable() else None
+
+
 def platform_ids(annotators: Iterable[Annotator]) -> dict[str, str]:
     """By pseudonym."""
     people = Person.objects.filter(pseudonym__in={each.pseudonym for each in annotators})

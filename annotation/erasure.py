@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from accounts.access import audit, require
 from accounts.models import AuditEntry, Project, Role
 from annotation import links, review
-from annotation.annotators import fingerprint, pseudonyms_named
+from annotation.annotators import find_annotator, fingerprint, pseudonyms_named
 from annotation.departures import BY_THE_RULE
 from annotation.locking import locked
 from annotation.mentions import ERASED, Mentions
@@ -64,11 +64,9 @@ def erase(study: Study, name: str) -> str:
 
 def _pseudonym_of(study: Study, name: str) -> str:
     """The study only settles a tie, since theirs may have been deleted."""
-    named = pseudonyms_named(study.project_id, name)
-    here = study.annotators.filter(Q(pseudonym__in=named) | Q(pseudonym=name.upper()))
-    if name.isprintable() and (found := here.first()):
+    if found := find_annotator(study, name):
         return found.pseudonym
-    if len(named) != 1:
+    if len(named := pseudonyms_named(study.project_id, name)) != 1:
         raise InputError(f"{study.name} has no annotator of that pseudonym or platform id.")
     return named[0]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Case, QuerySet, Value, When
 
 from accounts.access import audit, require
 from accounts.models import Role
 from annotation import checks
-from annotation.annotators import pseudonyms_named
+from annotation.annotators import find_annotator
 from annotation.campaigns.books import campaign_of, wake
 from annotation.counting import Tally
 from annotation.departures import BY_THE_RULE
@@ -30,10 +30,7 @@ def _recounting(study: Study) -> Iterator[Tally]:
 
 
 def annotator_named(study: Study, pseudonym: str) -> Annotator:
-    """By pseudonym or, for someone who has written in, by platform id."""
-    theirs = pseudonyms_named(study.project_id, pseudonym)
-    named = study.annotators.filter(Q(pseudonym__iexact=pseudonym) | Q(pseudonym__in=theirs))
-    if pseudonym.isprintable() and (found := named.first()):
+    if found := find_annotator(study, pseudonym):
         return found
     raise InputError(f"{study.name} has no annotator {quoted(pseudonym)}.")
 

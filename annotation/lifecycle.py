@@ -31,12 +31,15 @@ def launch(study: Study, terms: Terms | None = None, gold: TableFile | None = No
             open_on(study, "link", checks.checks_for(study, terms, gold, paid=False), terms)
 
 
+def is_unused_link(study: Study) -> bool:
+    return study.channel == "link" and not study.annotators.exists()
+
+
 def check_launchable(study: Study, channel: str) -> None:
     """A link that nobody has used can still give way to another channel."""
-    is_unused_link = study.channel == "link" and not study.annotators.exists()
     if study.state == State.CLOSED:
         raise InputError(f"{study.name} is {_found(study, study.state)}, so it cannot be launched.")
-    if study.state != State.DRAFT and not is_unused_link:
+    if study.state != State.DRAFT and not is_unused_link(study):
         raise InputError(
             f"{study.name} is already launched, on {study.channel}, and its plan is frozen. "
             f"Make another study for {channel}."

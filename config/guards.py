@@ -1,6 +1,5 @@
 """What every request passes on its way to a view: its scheme, its size and its rate."""
 
-from collections.abc import Callable
 from http import HTTPStatus
 
 from django.conf import settings
@@ -10,9 +9,8 @@ from django.shortcuts import render
 
 from accounts import rates
 from config.api import routing
+from config.api.routing import View
 from tacomet.tables.limits import FILE_BYTES
-
-View = Callable[[HttpRequest], HttpResponse]
 
 _UPLOADS = f"{routing.PREFIX}uploads"
 _FORM = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20:g} MB"

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from accounts.forms import StepForm, name_field
-from accounts.models import NAME_LENGTH, Project
+from accounts.forms import StepForm, name_field, optional_name
+from accounts.models import Project
 from accounts.stored import free_name
 from generation import steps
 from generation.datasets import import_dataset, read_splits
@@ -25,7 +25,7 @@ _SUGGESTED_BASES = ["openai-community/gpt2", "distilbert/distilgpt2"]
 _MODEL_HELP = "A stored model, or the name of any causal model on the Hugging Face hub."
 
 
-def _language_field() -> forms.ChoiceField:
+def language_field() -> forms.ChoiceField:
     choices = [("", "Tell from the text"), *LANGUAGES.items()]
     return forms.ChoiceField(choices=choices, required=False)
 
@@ -62,7 +62,7 @@ class DatasetForm(QuadrupleFileForm):
         required=False,
         help_text="From the file: its split column, or else the word train or test in its name.",
     )
-    language = _language_field()
+    language = language_field()
 
     def read(self, file: TableFile) -> dict[str, list[Quadruple]]:
         splits = read_splits(file, self.cleaned_data.get("split") or None)
@@ -86,11 +86,7 @@ class FetchForm(StepForm):
     introduction = f"Both splits are downloaded from GitHub and checked by checksum. {TERMS}"
 
     release = forms.ChoiceField(choices=[(name, r.title) for name, r in RELEASES.items()])
-    name = forms.CharField(
-        max_length=NAME_LENGTH,
-        required=False,
-        help_text="By default the release's own, such as timeatomic-en.",
-    )
+    name = optional_name("By default the release's own, such as timeatomic-en.")
 
     def start(self) -> Dataset | Job:
         release, name = self.cleaned_data["release"], self.cleaned_data["name"]
@@ -151,7 +147,7 @@ class GenerationsForm(QuadrupleFileForm):
         empty_label="None",
         help_text="Its test split gives the references for GEN-REF. A study needs none.",
     )
-    language = _language_field()
+    language = language_field()
 
     def read(self, file: TableFile) -> dict[str, list[Quadruple]]:
         return {"generation": read_generations(file, lambda row, *_: row)}

@@ -1,20 +1,15 @@
 from django import forms
 
-from accounts.models import NAME_LENGTH
-from generation.forms import ModelNamingForm, model_field
+from accounts.forms import optional_name
+from generation.forms import ModelNamingForm, language_field, model_field
 from generation.sources import resolve_model
 from reasoning.action_tasks import store_task
 from reasoning.models import ActionTask
 from reasoning.steps import request_ranking
 from tacomet.action_prompts import RankOptions
-from tacomet.languages import LANGUAGES
 from worker.file_forms import FileForm
 from worker.models import Job
 from worker.services import send
-
-
-def optional_name(default: str) -> forms.CharField:
-    return forms.CharField(max_length=NAME_LENGTH, required=False, help_text=default)
 
 
 class TaskForm(FileForm):
@@ -30,9 +25,7 @@ class TaskForm(FileForm):
         help_text="One action a line, or a table with an action or response column."
     )
     name = optional_name("By default, the name of the utterances' file.")
-    language = forms.ChoiceField(
-        choices=[("", "Tell from the text"), *LANGUAGES.items()], required=False
-    )
+    language = language_field()
 
     def start(self) -> ActionTask:
         given = self.cleaned_data

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 import httpx
 
-from annotation.practice.wire import is_loopback
+from tacomet.addresses import is_loopback
 from tacomet.simulated import Control
 
 _RETRY_AFTER = (0.05, 0.2, 0.8)

@@ -1,12 +1,13 @@
 """What passes between the HTTP server and the two marketplaces."""
 
 import html
-import ipaddress
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
+
+from tacomet.addresses import is_loopback
 
 Json = dict[str, Any]
 
@@ -67,17 +68,6 @@ def page(heading: str, markup: str = "", status: int = 200) -> Reply:
         f"<p>Practice marketplace: nobody is paid.</p><h1>{heading}</h1>{markup}</body></html>",
         status,
     )
-
-
-def is_loopback(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or "@" in parts.netloc or parts.port == 0:
-            return False
-        host = parts.hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def is_acceptable_link(url: str) -> bool:

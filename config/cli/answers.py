@@ -5,7 +5,7 @@ from typing import Any, get_args
 import click
 
 from config.cli.answer_options import KINDS, by_question, names_in, read_kind, refuse_to_replace
-from config.cli.output import FILE, Said, one_line, prints, text_table
+from config.cli.output import FILE, Said, one_line, prints, table_option, text_table
 from tacomet.answer_files.against_truth import Rule, correlate_files, replay_files
 from tacomet.answer_files.facts import correlation_facts, label_facts, replay_facts
 from tacomet.answer_files.item_rows import ItemColumns
@@ -191,7 +191,7 @@ def correlate(file: Path, truth: Path, question: str | None) -> Said:
 
 @answers.command()
 @click.argument("file", type=FILE)
-@click.option("--out", type=FILE, required=True, help="A .jsonl, .csv, .tsv or .xlsx file.")
+@table_option
 @click.option("--item", multiple=True, metavar="COLUMN", help="Identifies an item. Repeatable.")
 @click.option("--annotator", metavar="COLUMN", help="Holds the worker's id.")
 @click.option("--answer", multiple=True, metavar="COLUMN", help="Holds an answer. Repeatable.")

@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from config.cli.output import one_line
+from config.cli.output import json_option, one_line
 from config.doctor import examine
 from tacomet.errors import counted
 
@@ -12,7 +12,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failure": "red"}
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def doctor(*, as_json: bool) -> None:
     """Check the installation from this host, and say how to fix what is wrong.
 

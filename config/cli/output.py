@@ -15,6 +15,10 @@ from tacomet.errors import TacometError, visible
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FILE = click.Path(path_type=Path, readable=False)  # the readers name what is wrong with it
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+table_option = click.option(
+    "--out", type=FILE, required=True, help="A .jsonl, .csv, .tsv or .xlsx file."
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Said:
 
 
 def prints(command: Callable[..., Said]) -> Callable[..., None]:
-    @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+    @json_option
     @wraps(command)
     def run(*, as_json: bool, **arguments: Any) -> None:
         try:

@@ -15,7 +15,7 @@ from annotation.campaigns.selectors import LEDGER_COLUMNS, ledger_table, reconci
 from annotation.models import Assignment, Study
 from config.cli.common import in_store, platform_ids_option, queue_option
 from config.cli.following import run_job
-from config.cli.output import FILE, Said, one_line, text_table
+from config.cli.output import Said, one_line, table_option, text_table
 from config.cli.recruiting import confirm_option, is_confirmed
 from config.cli.study_status import status, synced
 from tacomet.errors import InputError, counted
@@ -254,7 +254,7 @@ def amend(project: Project, name: str, cap: str | None, most_places: int | None)
 
 @commands.command()
 @_name
-@click.option("--out", type=FILE, required=True, help="A .jsonl, .csv, .tsv or .xlsx file.")
+@table_option
 @platform_ids_option
 @in_store
 def ledger(project: Project, name: str, out: Path, platform_ids: bool) -> Said:

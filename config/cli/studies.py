@@ -15,7 +15,7 @@ from annotation.table_studies import create_table_study
 from config.cli import declaring, paying, recruiting
 from config.cli.common import in_store, options_from, platform_ids_option, queue_option
 from config.cli.following import run_job
-from config.cli.output import FILE, Said
+from config.cli.output import FILE, Said, table_option
 from config.cli.study_status import status, synced
 from generation.models import GenerationSet
 from tacomet.errors import InputError, counted, quoted
@@ -138,7 +138,7 @@ def rehearse(project: Project, name: str, queue: bool) -> Said:
 
 @study.command()
 @click.argument("name")
-@click.option("--out", type=FILE, required=True, help="A .jsonl, .csv, .tsv or .xlsx file.")
+@table_option
 @click.option("--all", "everything", is_flag=True, help="Also the answers that do not count.")
 @platform_ids_option
 @in_store

@@ -8,7 +8,7 @@ from accounts.models import Project
 from accounts.stored import find
 from config.cli import building
 from config.cli.common import in_store, queue_option
-from config.cli.output import FILE, Said
+from config.cli.output import FILE, Said, table_option
 from generation.datasets import dataset_table, import_dataset
 from generation.fetching import fetch_result, fetched_before, request_fetch
 from generation.models import Dataset, GenerationSet
@@ -19,9 +19,6 @@ from tacomet.quadruple_files import EXPORT_COLUMNS, SPLITS
 from tacomet.releases import RELEASES, TERMS
 from tacomet.tables import Rows, TableFile, save_table
 
-_out_option = click.option(
-    "--out", type=FILE, required=True, help="A .jsonl, .csv, .tsv or .xlsx file."
-)
 _language_option = click.option(
     "--language", type=click.Choice(list(LANGUAGES), False), help="By default, told from the text."
 )
@@ -111,7 +108,7 @@ def fetch_data(project: Project, release: str, name: str | None, queue: bool) ->
 
 @data.command("export")
 @click.argument("dataset")
-@_out_option
+@table_option
 @in_store
 def export_data(project: Project, dataset: str, out: Path) -> Said:
     """Write a dataset's rows, from both splits."""
@@ -150,7 +147,7 @@ def import_system(
 
 @generations.command("export")
 @click.argument("system", metavar="GENERATIONS")
-@_out_option
+@table_option
 @in_store
 def export_system(project: Project, system: str, out: Path) -> Said:
     """Write a set of generations. The tail column is what the system wrote."""

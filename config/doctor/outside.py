@@ -6,13 +6,13 @@ from smtplib import SMTPAuthenticationError
 
 from django.conf import settings
 from django.core import mail
-from django.db.models.functions import Coalesce, Now
 
 from annotation.channels import endpoint_for, marketplace_named
 from annotation.channels.marketplace import NoKey, Refused, Unavailable
-from annotation.models import Bonus, Campaign
+from annotation.models import Bonus
 from config.doctor.findings import Findings, cause, failure, ok, warning
 from config.monitoring import probes
+from config.monitoring.syncs import SYNC_AGE, syncing
 from tacomet.errors import InputError, counted, quoted
 from tacomet.money import money
 
@@ -57,9 +57,8 @@ def _account(channel: str, new_key: str) -> Findings:
 def check_studies() -> Findings:
     """A key can work on this host and be missing on the worker's, where the syncs run."""
     probes.connect_to_database()
-    real = Campaign.objects.filter(study__published=True, environment="live")
-    going = real.filter(next_sync_at__isnull=False).select_related("study")
-    for campaign in going.annotate(age=Now() - Coalesce("synced_at", "next_sync_at")):
+    going = syncing().filter(environment="live").select_related("study")
+    for campaign in going.annotate(age=SYNC_AGE):
         name = quoted(campaign.study.name)
         page = settings.PUBLIC_URL + campaign.study.get_absolute_url()
         if campaign.age > _SYNC_IS_LATE_AFTER + timedelta(seconds=settings.SYNC_SECONDS):

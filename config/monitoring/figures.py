@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, Max, Q, Sum
-from django.db.models.functions import Coalesce, Now
 from prometheus_client.core import GaugeMetricFamily
 
 from annotation.models import Answer, Bonus, Campaign
 from config.monitoring import probes
 from config.monitoring.queues import queue_states
+from config.monitoring.syncs import SYNC_AGE, syncing
 from tacomet.money import as_decimal
 from worker.models import Job
 
@@ -71,11 +71,8 @@ def _money() -> Iterator[GaugeMetricFamily]:
 
 def _syncs() -> Iterator[GaugeMetricFamily]:
     labels = ["channel", "environment"]
-    going = Campaign.objects.filter(next_sync_at__isnull=False, study__published=True)
-    rows = going.values_list(*labels).annotate(
-        age=Max(Now() - Coalesce("synced_at", "next_sync_at")),
-        troubled=Count("pk", filter=~Q(problems=[])),
-    )
+    kinds = syncing().values_list(*labels)
+    rows = kinds.annotate(age=Max(SYNC_AGE), troubled=Count("pk", filter=~Q(problems=[])))
     ages = [(*kind, max(0, age.total_seconds())) for *kind, age, _ in rows]
     yield gauge(
         "sync_age_seconds", "Since the sync of the study longest without one.", labels, ages

@@ -18,6 +18,7 @@ from accounts import stored
 from accounts.access import audit, require
 from accounts.models import Role, Stored
 from annotation.campaigns.books import campaign_of
+from annotation.lifecycle import is_unused_link
 from annotation.locking import locked
 from annotation.models import Posting, Study
 from experiments.keeping.holdings import dependents_of, is_used_by, own_files, referring_to, rows_of
@@ -92,10 +93,10 @@ class Deletion:
 
     def _objections_to(self, study: Study) -> Iterator[str]:
         campaign = campaign_of(study)
-        is_unused_link = study.channel == "link" and not study.annotators.exists()
+        is_in_use = study.published and not is_unused_link(study)
         if campaign and campaign.environment == "live" and campaign.ledger.exists():
             yield f"{study} has a ledger of real money, which is kept for good. Archive it instead."
-        elif study.published and not is_unused_link and (reason := study.reason_to_stay_listed()):
+        elif is_in_use and (reason := study.reason_to_stay_listed()):
             yield reason
         elif study.published and study != self.thing and _holds_peoples_work(study):
             yield f"People have worked on {study}. To lose their answers, delete that study first."

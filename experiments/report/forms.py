@@ -1,7 +1,6 @@
 from django import forms
 
-from accounts.forms import StepForm
-from accounts.models import NAME_LENGTH
+from accounts.forms import StepForm, optional_name
 from annotation.models import Study
 from experiments.models import Report
 from experiments.report.saving import report_for
@@ -27,9 +26,7 @@ class ReportForm(StepForm):
         Ranking.objects.order_by("id"), required=False, widget=forms.CheckboxSelectMultiple
     )
     published = forms.BooleanField(required=False, label="Add the paper's table")
-    name = forms.CharField(
-        max_length=NAME_LENGTH, required=False, help_text="By default, the systems' names."
-    )
+    name = optional_name("By default, the systems' names.")
 
     def start(self) -> Report:
         given = self.cleaned_data

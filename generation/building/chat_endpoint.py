@@ -12,8 +12,9 @@ import openai
 from pydantic import BaseModel, Field, ValidationError
 
 from generation.building import service
-from generation.building.engines import Engine, is_loopback, key_for, key_variable
+from generation.building.engines import Engine, key_for, key_variable
 from generation.building.service import Answered, Failed, Rejected, Throttled
+from tacomet.addresses import is_loopback
 from tacomet.building.options import AskingOptions
 from tacomet.building.prices import Usage
 from tacomet.building.questions import Answer, Chat

@@ -3,7 +3,6 @@
 An engine is stored in job rows, so it holds an endpoint's name and address, and never its key.
 """
 
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 from urllib.parse import urlsplit
@@ -13,6 +12,7 @@ from django.conf import settings
 from accounts.access import require
 from accounts.models import Project, Role
 from generation.sources import ModelSource, resolve_model, source_lineage
+from tacomet.addresses import is_loopback
 from tacomet.building.options import AskingOptions
 from tacomet.errors import InputError, quoted
 from tacomet.hashing import hash_value
@@ -168,11 +168,3 @@ def _checked(address: str, what: str) -> str:
             "keys come from the environment"
         )
     return address.rstrip("/")
-
-
-def is_loopback(address: str) -> bool:
-    host = urlsplit(address).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

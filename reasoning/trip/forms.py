@@ -4,10 +4,9 @@ from typing import Any, ClassVar
 from django import forms
 from django.urls import reverse
 
-from accounts.forms import StepForm, name_field
+from accounts.forms import StepForm, name_field, optional_name
 from accounts.models import Project
 from generation.forms import ModelNamingForm
-from reasoning.forms import optional_name
 from reasoning.trip import steps
 from reasoning.trip.data import store_data
 from reasoning.trip.models import TripData, TripModel, TripRun

@@ -12,7 +12,7 @@ import httpx
 
 from annotation.practice.prolific.records import Secret, Subscription
 from annotation.practice.store import Store
-from annotation.practice.wire import is_loopback
+from tacomet.addresses import is_loopback
 
 _FAILURES_THAT_DISABLE = 10
 

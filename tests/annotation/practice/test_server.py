@@ -5,7 +5,7 @@ import pytest
 from botocore.exceptions import ClientError, ConnectionClosedError, ReadTimeoutError
 
 from annotation.practice.server import PracticeServer
-from annotation.practice.wire import is_loopback
+from tacomet.addresses import is_loopback
 from tests.annotation.practice.clients import (
     create_hit,
     draft,
