@@ -16,7 +16,7 @@ from tacomet.judgements import JudgedItem, Judgement, Judgements, Row, Scale
 from tacomet.paper.bundle import read_bundle, write_bundle
 from tacomet.paper.matching import match
 from tacomet.report.evidence import Evidence
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 
 SYSTEMS, ANNOTATORS, ANSWERS_EACH, ROWS_A_HEAD = 6, 100, 5, 6
 
@@ -53,7 +53,7 @@ def cpu_seconds(action: Callable[[], object], rounds: int) -> float:
 def main() -> None:
     given = arguments(__doc__).parse_args()
     evidence, rounds = (simulated(60), 1) if given.quick else (simulated(1088), 3)
-    figures = results_of(evidence).as_json()
+    figures = Results(evidence).as_json()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "release.zip")
 
@@ -63,7 +63,7 @@ def main() -> None:
 
         def rebuild() -> None:
             read, released = read_bundle(path)
-            if differences := match(released, results_of(read).as_json()).differences:
+            if differences := match(released, Results(read).as_json()).differences:
                 raise RuntimeError(differences[0])
 
         measured = {

@@ -14,7 +14,7 @@ from simulated_studies import ANSWERS, SCALES, Outputs, People, study, study_wit
 from tacomet.analysis.question import Analysis
 from tacomet.judgements import Judgements
 from tacomet.report.evidence import Evidence
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tacomet.stats.figure import Figure
 from tacomet.stats.significance import LEVEL
 
@@ -70,7 +70,7 @@ def false_findings(
         else:
             judged = study_with_reuse(rng, question, outputs, (first, second.kinder(kinder)))
         judged = replace(judged, answers=judged.answers[:: ANSWERS if lone else 1])
-        comparisons = results_of(Evidence("", [], [judged])).comparisons
+        comparisons = Results(Evidence("", [], [judged])).comparisons
         for each in comparisons:
             found[each.test.statistic.key].append(each.test.p <= LEVEL)
         found["any, after Holm"].append(any(each.higher for each in comparisons))
@@ -88,7 +88,7 @@ def _finds_when_mixed(judged: Judgements) -> bool:
         if answer.carried_from or answer.item not in old
     ]
     mixed = replace(judged, answers=answers, earlier_systems=())
-    return any(each.higher for each in results_of(Evidence("", [], [mixed])).comparisons)
+    return any(each.higher for each in Results(Evidence("", [], [mixed])).comparisons)
 
 
 def coverages(runs: int) -> Iterator[tuple[str, dict[str, float]]]:

@@ -20,7 +20,7 @@ from simulated_studies import Outputs, People, study
 from tacomet.analysis.question import Analysis
 from tacomet.report.evidence import Evidence
 from tacomet.report.files import render
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tacomet.stats.bootstrap import DRAWS
 
 SYSTEMS = [f"system-{number}" for number in range(1, 7)]
@@ -108,7 +108,7 @@ def from_evidence(heads: int) -> tuple[float, Any]:
     )
     studies = [study(rng, question, outputs, people) for question in ("interval", "validity")]
     started = time.perf_counter()
-    render(results_of(Evidence("", [], studies)), ".html")
+    render(Results(Evidence("", [], studies)), ".html")
     return time.perf_counter() - started, None
 
 

@@ -38,7 +38,7 @@ from tacomet.errors import InputError
 from tacomet.judgements import Kind
 from tacomet.paper.rebuilding import rebuilt
 from tacomet.report.evidence import Evidence
-from tacomet.report.results import Results, results_of
+from tacomet.report.results import Results
 from worker import storage
 
 Names = Annotated[list[str], Several]
@@ -93,7 +93,7 @@ class Reporting(OneFile):
             adaptive=self.adaptive,
         )
         evidence = Evidence(outcome.result.name, (), [outcome.result], simulated=outcome.simulated)
-        return results_of(evidence), outcome.warnings
+        return Results(evidence), outcome.warnings
 
 
 class Conversion(OneFile):

@@ -154,7 +154,7 @@ def report(
     # Deferred: the other commands need no analysis.
     from config.cli.reporting import said_of
     from tacomet.report.evidence import Evidence
-    from tacomet.report.results import results_of
+    from tacomet.report.results import Results
 
     refuse_to_replace(out, "the report", {"the answers": file, "the items": items})
     columns |= {name: names_in(columns[name]) for name in ("facets", "metrics", "show")}
@@ -169,7 +169,7 @@ def report(
     )
     study = outcome.result
     evidence = Evidence(study.name, (), [study], simulated=outcome.simulated)
-    return said_of(results_of(evidence), out, outcome.warnings)
+    return said_of(Results(evidence), out, outcome.warnings)
 
 
 @answers.command()

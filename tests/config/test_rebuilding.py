@@ -10,7 +10,7 @@ from config.cli import main
 from tacomet.paper.anonymity import for_release
 from tacomet.ranking_panels import Panel, Series
 from tacomet.report.files import render
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tests.tacomet.paper.samples import bundled, simulated_evidence
 
 PANEL = Panel("Accuracy", ["1 hour", "1 day"], [Series("late", 0.25, [0.5, None])], 0.05, 20)
@@ -19,7 +19,7 @@ EVIDENCE = replace(simulated_evidence(heads=12), rankings=[PANEL, PANEL._replace
 
 @pytest.fixture(scope="module")
 def results():
-    return results_of(EVIDENCE)
+    return Results(EVIDENCE)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from annotation import lifecycle
 from experiments.report.gathering import evidence_of
 from experiments.report.saving import report_for
 from tacomet.report import files
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tests.annotation.test_adaptive import NO, YES
 from tests.annotation.test_reuse import finished, reusing
 from tests.support.samples import made_up_rows, open_study, system
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.django_db
 
 
 def reported(*systems):
-    return results_of(evidence_of(report_for(systems)))
+    return Results(evidence_of(report_for(systems)))
 
 
 def valid(*systems):

@@ -17,7 +17,7 @@ from experiments.report.gathering import evidence_of
 from experiments.report.saving import report_for
 from generation.models import Dataset
 from tacomet.options import StudyOptions
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tests.support.furnishing import REPLIES
 from tests.support.samples import made_up_rows, open_study, system, table
 from tests.support.visitor import Visitor
@@ -81,7 +81,7 @@ def test_the_labels_shown_add_up_to_the_reports_figure(researcher, project, adap
         page.partition('id="results"')[2].partition("</table>")[0],
     )
     for result, link in zip(
-        results_of(evidence_of(report, rehearsal=True)).systems, links, strict=True
+        Results(evidence_of(report, rehearsal=True)).systems, links, strict=True
     ):
         shown = researcher.get(html.unescape(link))
         labels = [item.questions[0].label for _, item in shown.context["rows"]]

@@ -14,7 +14,7 @@ from generation.sources import stored_source
 from reasoning.models import Ranking
 from tacomet.errors import InputError
 from tacomet.report.files import save_report
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tests.experiments.test_dashboard import crawl
 from tests.generation import test_fetching
 from tests.generation.building import conftest as building
@@ -79,7 +79,7 @@ def test_three_types_a_judge_and_rankings(run, researcher, tiny_gpt2, tmp_path):
     twice = list(systems["varied"].rows.values_list("time", "reference"))
     assert twice[::2] == twice[1::2] == once
 
-    results = results_of(evidence_of(Report.objects.get()))
+    results = Results(evidence_of(Report.objects.get()))
     facts = results.as_json()
     references = facts["systems"][-1]
     rows = list(estimates.estimate_table(systems["e-references"].estimates.get()))
