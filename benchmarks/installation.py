@@ -79,6 +79,19 @@ class Installation:
         return path
 
     @contextmanager
+    def practising(self, *options: str) -> Iterator[None]:
+        """The practice marketplaces, which must be up before `serving` starts its own."""
+        command = [COMMAND, "practice", "--pause", "0", *options]
+        with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE) as market:
+            assert market.stdout is not None
+            try:
+                if not market.stdout.readline():
+                    raise RuntimeError("The practice marketplaces did not start.")
+                yield
+            finally:
+                market.terminate()
+
+    @contextmanager
     def serving(self) -> Iterator[Server]:
         command = [COMMAND, "serve", "--port", "0"]
         with subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True) as server:

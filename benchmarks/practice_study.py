@@ -6,7 +6,6 @@ marketplace's record.
 """
 
 import csv
-import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,7 +14,7 @@ from typing import Any
 
 import psutil
 from harness import arguments, show
-from installation import COMMAND, Installation, installation
+from installation import Installation, installation
 
 WAYS = {
     "prolific": ("interval", "--channel", "prolific"),
@@ -88,20 +87,11 @@ def run(lab: Installation, name: str, task: str, *how: str, sample: list[str]) -
 def main() -> None:
     given = arguments(__doc__).parse_args()
     sample, results = ["--sample", "10"] * given.quick, {}
-    faults = [COMMAND, "practice", "--throttle", "0.1", "--drop", "0.02", "--pause", "0"]
-    with (
-        installation() as lab,
-        subprocess.Popen(faults, env=lab.env, stdout=subprocess.PIPE) as market,
-    ):
-        try:
-            assert market.stdout is not None
-            market.stdout.readline()
-            lab.call("generations", "import", given.data.resolve() / "test.jsonl", "--name", "test")
-            with lab.serving():
-                for number, (title, way) in enumerate(WAYS.items()):
-                    results[title] = run(lab, f"study{number}", *way, sample=sample)
-        finally:
-            market.terminate()
+    with installation() as lab, lab.practising("--throttle", "0.1", "--drop", "0.02"):
+        lab.call("generations", "import", given.data.resolve() / "test.jsonl", "--name", "test")
+        with lab.serving():
+            for number, (title, way) in enumerate(WAYS.items()):
+                results[title] = run(lab, f"study{number}", *way, sample=sample)
     show(results, as_json=given.json)
 
 

@@ -7,13 +7,12 @@ could have changed a label of the exact form, or if a marketplace's record diffe
 
 import csv
 import random
-import subprocess
 from collections import Counter, defaultdict
 from itertools import product
 from typing import Any
 
 from harness import arguments, show
-from installation import COMMAND, Installation, installation
+from installation import Installation, installation
 from practice_study import wait_for
 
 from tacomet.simulated import Control, careful_fields
@@ -106,21 +105,11 @@ def run(lab: Installation, name: str, channel: str, form: str) -> dict[str, Any]
 def main() -> None:
     given = arguments(__doc__).parse_args()
     results: dict[str, dict[str, Any]] = {}
-    practice = [COMMAND, "practice", "--pause", "0"]
-    with (
-        installation() as lab,
-        subprocess.Popen(practice, env=lab.env, stdout=subprocess.PIPE) as market,
-    ):
-        try:
-            assert market.stdout is not None
-            market.stdout.readline()
-            rows = lab.write_rows(60 if given.quick else 300)
-            lab.call("generations", "import", rows, "--name", "g")
-            with lab.serving():
-                for channel, form in product(("link", "files", *MARKETPLACES), FORMS):
-                    results[f"{channel}: {form}"] = run(lab, f"s{len(results)}", channel, form)
-        finally:
-            market.terminate()
+    with installation() as lab, lab.practising():
+        lab.call("generations", "import", lab.write_rows(60 if given.quick else 300), "--name", "g")
+        with lab.serving():
+            for channel, form in product(("link", "files", *MARKETPLACES), FORMS):
+                results[f"{channel}: {form}"] = run(lab, f"s{len(results)}", channel, form)
     show(results, as_json=given.json)
 
 
