@@ -17,7 +17,7 @@ from uuid import uuid4
 import psycopg
 from harness import arguments, isolated, peak_mb, show
 from installation import COMMAND, installation
-from pages import _answer as answer_everything
+from pages import answer_everything
 from stack.part import program
 
 _ANSWERS_AN_ITEM = 5

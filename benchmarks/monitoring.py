@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 from harness import arguments, isolated, rounds_of, show
 from installation import installation
-from pages import _answer
+from pages import answer_everything
 
 _REQUESTS = 20_000
 _TOKEN = {"TACOMET_METRICS_TOKEN": "only-for-a-benchmark"}
@@ -74,7 +74,7 @@ def main() -> None:
         }
         lab.call("generations", "import", lab.write_rows(items), "--name", "answered")
         lab.call("study", "create", "answered", "--generations", "answered", "--task", "validity")
-        isolated(partial(_answer, lab.env, "answered"))
+        isolated(partial(answer_everything, lab.env, "answered"))
         run = isolated(partial(_scrape, lab.env, rounds))
     answers, cpu = run.output
     scrape = {"answers": answers, "ms": round(run.seconds * 1e3, 1), "cpu_ms": round(cpu * 1e3, 1)}

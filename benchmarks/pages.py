@@ -30,11 +30,11 @@ def fill(lab: Installation, rows: int) -> None:
     for name, items in (("answered", rows // _ANSWERS), ("usual", USUAL_ITEMS)):
         lab.call("generations", "import", lab.write_rows(items), "--name", name)
         lab.call("study", "create", name, "--generations", name, "--task", "validity")
-        isolated(partial(_answer, lab.env, name))
+        isolated(partial(answer_everything, lab.env, name))
     lab.call("report", "usual", "--rehearsal")
 
 
-def _answer(env: dict[str, str], name: str) -> tuple[float, None]:
+def answer_everything(env: dict[str, str], name: str) -> tuple[float, None]:
     """A rehearsal written straight into the tables. A real one of this size takes minutes."""
     from config.startup import load_django
 

@@ -26,3 +26,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def is_same_file(out: Path, file: Path) -> bool:
+    """Also under another name, or in another letter case on a disk that ignores it."""
+    try:
+        return out.samefile(file)
+    except OSError:
+        return out.resolve() == file.resolve()

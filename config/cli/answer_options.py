@@ -6,6 +6,7 @@ from typing import get_args
 
 from tacomet.answer_files.judging import EVERY_QUESTION
 from tacomet.errors import InputError, quoted
+from tacomet.files import is_same_file
 from tacomet.judgements import Kind
 from tacomet.tables import name_key
 
@@ -40,13 +41,5 @@ def by_question[T](option: str, given: Iterable[str], read: Callable[[str], T]) 
 
 def refuse_to_replace(out: Path | None, what: str, inputs: Mapping[str, Path | None]) -> None:
     for name, file in inputs.items():
-        if out and file and _is_same(out, file):
+        if out and file and is_same_file(out, file):
             raise InputError(f"{out}: {what} would replace {name}; name another file")
-
-
-def _is_same(out: Path, file: Path) -> bool:
-    """Also under another name, or in another letter case on a disk that ignores it."""
-    try:
-        return out.samefile(file)
-    except OSError:
-        return out.resolve() == file.resolve()

@@ -9,6 +9,7 @@ from annotation.channels import practice_port
 from annotation.practice.crowd import Crowd
 from annotation.practice.server import PracticeServer
 from annotation.practice_key import AnswerKey
+from config.home import practice_state
 from config.startup import migrate
 from tacomet.errors import InputError
 from tacomet.files import replacing
@@ -58,7 +59,7 @@ def practice(
 def _listening() -> PracticeServer:
     port = practice_port()
     try:
-        return PracticeServer(port=port, state_file=settings.TACOMET_HOME / "practice.sqlite3")
+        return PracticeServer(port=port, state_file=practice_state(settings.TACOMET_HOME))
     except OSError as error:
         if error.errno not in (errno.EADDRINUSE, errno.EACCES):
             raise

@@ -16,7 +16,7 @@ from reasoning.models import ActionTask, Ranking
 from reasoning.rankings import PLACING_COLUMNS, describe, placings_table
 from tacomet.action_prompts import RankOptions
 from tacomet.errors import InputError, counted
-from tacomet.files import replacing
+from tacomet.files import is_same_file, replacing
 from tacomet.languages import LANGUAGES, Language
 from tacomet.tables import TABLE_SUFFIXES, TableFile, save_table
 
@@ -126,7 +126,7 @@ def _check_outputs(
     for path, suffixes in allowed:
         if path.suffix.lower() not in suffixes:
             raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}")
-        if path.resolve() in taken:
+        if any(is_same_file(path, other) for other in taken):
             raise InputError(f"{path}: this command already uses that file; choose another name")
         taken.add(path.resolve())
 

@@ -8,6 +8,7 @@ import click
 from config.cli.output import FILE, Said, one_line, prints
 from config.cli.reporting import out_option, said_of
 from tacomet.errors import InputError, TacometError, counted
+from tacomet.files import is_same_file
 from tacomet.paper.bundle import made_with, versions
 from tacomet.paper.matching import TOLERANCE, Difference
 from tacomet.paper.rebuilding import rebuilt
@@ -23,7 +24,7 @@ _WIDTH = 80
 def rebuild(bundle: Path, out: Path | None) -> Said:
     """Work out a release bundle's figures again. Exits with 1 unless they match the released."""
     results, numbers, differences = rebuilt(bundle)
-    if out and out.exists() and out.samefile(bundle):
+    if out and is_same_file(out, bundle):
         raise InputError("out: this would write over the bundle itself")
     said = said_of(results, out)
     if differences:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
-from config.settings.place import TACOMET_HOME, env, public
+from config.settings.place import TACOMET_HOME, env, public, seconds_in
 from tacomet.errors import InputError
 
-SYNC_SECONDS = env.float("TACOMET_SYNC_SECONDS", default=30)
+SYNC_SECONDS = seconds_in("TACOMET_SYNC_SECONDS", 30)
 ENDPOINTS = {
     ("prolific", "live"): env.str("TACOMET_PROLIFIC_ENDPOINT", default=""),
     ("mturk", "live"): env.str("TACOMET_MTURK_ENDPOINT", default=""),

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from config.settings.place import TACOMET_HOME, env
+from config.settings.place import TACOMET_HOME, env, seconds_in
 from tacomet.errors import InputError
 
 # Within a minute. The system's own limits are a quarter of an hour to two hours.
@@ -57,4 +57,4 @@ STORAGE_OPTIONS = {
     "aws_access_key_id": env.str("TACOMET_STORAGE_KEY_ID", default="") or None,
     "aws_secret_access_key": env.str("TACOMET_STORAGE_SECRET", default="") or None,
 }
-CHECKPOINT_SECONDS = env.float("TACOMET_CHECKPOINT_SECONDS", default=60)
+CHECKPOINT_SECONDS = seconds_in("TACOMET_CHECKPOINT_SECONDS", 60)

@@ -8,7 +8,7 @@ from tacomet.errors import InputError
 from tacomet.paper.bundle import read_bundle
 from tacomet.paper.matching import Difference, match
 from tacomet.paper.plain_data import as_document
-from tacomet.report.results import Results, results_of
+from tacomet.report.results import Results
 
 
 class Rebuilt(NamedTuple):
@@ -19,7 +19,7 @@ class Rebuilt(NamedTuple):
 
 def rebuilt(bundle: Path) -> Rebuilt:
     evidence, released = read_bundle(bundle)
-    results = results_of(evidence)
+    results = Results(evidence)
     numbers, differences = match(released, json.loads(as_document(results.as_json())))
     if not numbers and not differences:
         raise InputError(f"{bundle}: it has no released figures to compare with")

@@ -128,7 +128,3 @@ class Results:
         from tacomet.report.facts import facts_of  # deferred: it imports this module
 
         return facts_of(self)
-
-
-def results_of(evidence: Evidence) -> Results:
-    return Results(evidence)

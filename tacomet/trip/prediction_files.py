@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from tacomet.errors import InputError, counted, quoted
-from tacomet.files import replacing
+from tacomet.files import is_same_file, replacing
 from tacomet.tables import TABLE_SUFFIXES, Column, TableFile, listed, read_table, write_table
 from tacomet.tables.nested import load_json
 from tacomet.trip.as_json import prediction_as_json
@@ -42,7 +42,7 @@ class Matched(NamedTuple):
 def check_predictions_path(path: Path, inputs: Iterable[Path]) -> None:
     if path.suffix.lower() not in (".json", *TABLE_SUFFIXES):
         raise InputError(f"{path}: the name must end in one of {', '.join(TABLE_SUFFIXES)}")
-    if path.resolve() in {each.resolve() for each in inputs}:
+    if any(is_same_file(path, each) for each in inputs):
         raise InputError(f"{path}: this command reads that file; choose another name")
 
 

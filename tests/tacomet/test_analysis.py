@@ -14,7 +14,7 @@ from tacomet.analysis.samples import NO_OVERLAP
 from tacomet.judgements import JudgedItem, Judgement, Judgements, Row, Scale, Spent
 from tacomet.report import files
 from tacomet.report.evidence import Evidence
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 
 YES, NO = "valid", "invalid"
 BLANK, WITHDRAWN = None, "withdrawn"
@@ -48,7 +48,7 @@ def figure(judged, system="s", at=0):
 
 
 def reported(*studies):
-    return results_of(Evidence("report", [], studies))
+    return Results(Evidence("report", [], studies))
 
 
 def simulated(question, quality, heads=60, seed=0):

@@ -30,7 +30,7 @@ from tacomet.report.document import pictures_of
 from tacomet.report.files import draw, render, save_report
 from tacomet.report.latex import appendix, latex
 from tacomet.report.markdown import markdown
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tacomet.tables import Column, TableFile, clean_text, read_header, read_table, write_table
 from tests.tacomet.paper.samples import simulated_evidence
 
@@ -135,7 +135,7 @@ def test_latex_compiles_whatever_it_is_given(tmp_path):
 def test_a_systems_name_reaches_no_file_name_and_breaks_no_picture(tmp_path):
     evidence = simulated_evidence(systems=(HOSTILE, "late"))
     studies = [replace(study, name=HOSTILE) for study in evidence.studies]
-    results = results_of(replace(evidence, title=HOSTILE, studies=studies))
+    results = Results(replace(evidence, title=HOSTILE, studies=studies))
     panel = Panel("Accuracy", ["1 day"], [Series(HOSTILE, 0.5, [0.6])], 0.1, 10)
     pictures = [draw(results, name, "svg") for name in pictures_of(results)]
     for picture in [*pictures, ranking_chart.plot([panel] * 2, HOSTILE, "svg")]:

@@ -16,7 +16,7 @@ from tacomet.options import StudyOptions
 from tacomet.paper.checklist import checklist
 from tacomet.paper.methods import departures, methods_paragraph
 from tacomet.report.files import save_report
-from tacomet.report.results import results_of
+from tacomet.report.results import Results
 from tests.support.samples import made_up_rows, system
 from tests.support.venue import careless, mturk
 
@@ -45,7 +45,7 @@ def test_a_practice_study_is_rebuilt_from_its_bundle_in_an_empty_home(venue, set
     lifecycle.close(study)
 
     report = report_for(systems, [draft], [], beside_published=False)
-    results = results_of(evidence := evidence_of(report, rehearsal=True))
+    results = Results(evidence := evidence_of(report, rehearsal=True))
     [judged] = evidence.studies
     blocks = [
         methods_paragraph(judged, []),
