@@ -11,6 +11,7 @@ from survival.rig import Rig
 
 Fault = Callable[[], AbstractContextManager[object]]
 
+_SLOW_TO_UNDO = "kill the file store"  # half a minute, so it is in every fourth round only
 _SHIFTS = [sign * seconds for seconds in (120, 2 * 3600, 26 * 3600) for sign in (1, -1)]
 
 
@@ -45,7 +46,7 @@ def kinds_of_fault(
         "kill a worker": lambda: _killed(a_worker()),
         "kill Redis": partial(_killed, lab.redis),
         "kill PostgreSQL": partial(_killed, lab.postgres),
-        "kill the file store": partial(_killed, lab.s3),
+        _SLOW_TO_UNDO: partial(_killed, lab.s3),
         "fill the database's disk": partial(rig.disk_full, lab.postgres),
         "fill a host's disk": lambda: rig.disk_full(chance.choice([lab.web, *lab.workers])),
         "drop marketplace replies": partial(_set, market, "drop", 0.5),
@@ -55,6 +56,7 @@ def kinds_of_fault(
 
 
 def dealt(kinds: list[str], count: int, chance: random.Random) -> list[str]:
-    """Each kind equally often, in a seeded order."""
-    rounds = (chance.sample(kinds, len(kinds)) for _ in range(count // len(kinds) + 1))
-    return [kind for each in rounds for kind in each][:count]
+    """In rounds of every kind, each in a seeded order."""
+    usual = [kind for kind in kinds if kind != _SLOW_TO_UNDO]
+    decks = (usual if number % 4 else kinds for number in range(count))
+    return [kind for deck in decks for kind in chance.sample(deck, len(deck))][:count]

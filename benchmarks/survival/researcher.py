@@ -1,11 +1,12 @@
 """A researcher who keeps a study open on each channel and a finetune running, through the API."""
 
+import time
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal
 
-from annotation.models import Assignment, Campaign, Study
+from annotation.models import Answer, Assignment, Campaign, Study
 from annotation.selectors import is_full
 from generation.models import TrainedModel
 from tacomet import client
@@ -26,7 +27,7 @@ _TASKS: dict[Channel, Literal["interval", "validity"]] = {
     "mturk": "validity",
     "link": "validity",
 }
-_HEADS, _TIMES = 15, ("1 second", "1 hour", "1 day", "3 months")
+_HEADS, _TIMES = 25, ("1 second", "1 hour", "1 day", "3 months")
 _ROOM_IN_THE_CAP = Decimal("1.2")  # less than the bonuses want, so that each cap is reached
 
 
@@ -36,6 +37,7 @@ class Researcher:
     def __init__(self, api: client.Lab, folder: Path) -> None:
         self._api, self._folder = api, folder
         self._rounds = dict.fromkeys(_TASKS, 0)
+        self._seen: dict[int, float] = {}  # when each study was first seen open
         self.starts_new_work = True
         self.refused_by_cap: set[tuple[int, str]] = set()
         self.failures: Counter[str] = Counter()
@@ -55,13 +57,16 @@ class Researcher:
         for study in Study.objects.filter(state=Study.State.OPEN):
             is_capped = Campaign.objects.filter(study=study).exclude(shortfall="").exists()
             is_quiet = not study.assignments.filter(state__in=Assignment.LIVE).exists()
-            if not self.starts_new_work or (is_quiet and (is_capped or is_full(study))):
+            is_old = time.monotonic() - self._seen.setdefault(study.pk, time.monotonic()) > 120
+            if not self.starts_new_work or is_old or (is_quiet and (is_capped or is_full(study))):
                 self._api.get(client.Study, study.name).close()
 
     def _keep_one_open(self, channel: Channel) -> None:
         name = f"{channel}-{self._rounds[channel]}"
         launched = Study.objects.filter(name__in=[name, f"{name}-practice"], channel=channel)
-        if launched.filter(state=Study.State.CLOSED).exists():
+        # The next one opens early, so that people have work while the last places fill.
+        is_well_on = Answer.objects.filter(study__in=launched).count() > _HEADS * len(_TIMES) * 2
+        if is_well_on or launched.filter(state=Study.State.CLOSED).exists():
             self._rounds[channel] += 1
         elif paused := launched.filter(state=Study.State.PAUSED).first():
             self._api.get(client.Study, paused.name).resume()
@@ -73,16 +78,16 @@ class Researcher:
                 terms |= {"page": "hosted"} if channel == "mturk" else {}
                 cost = Decimal(study.quote(channel, environment="practice", **terms)["cost"])
                 terms["cap"] = round(cost * _ROOM_IN_THE_CAP, 2)
-            study.launch(channel, key=f"launch-{name}", **terms)
+            study.launch(channel, **terms)
 
     def _draft(self, name: str, channel: Channel) -> client.Study:
         if Study.objects.filter(name=name).exists():
             return self._api.get(client.Study, name)
         if name not in (each.name for each in self._api.every(client.Generations)):
             rows = (
-                f"X does {name} {head},xEffect,{time},X sees {head} after {time}"
+                f"X does {name} {head},xEffect,{when},X sees {head} after {when}"
                 for head in range(_HEADS)
-                for time in _TIMES
+                for when in _TIMES
             )
             (file := self._folder / "rows.csv").write_text(
                 "\n".join(["head,relation,time,tail", *rows])

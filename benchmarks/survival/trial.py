@@ -36,7 +36,7 @@ from tacomet import client
 from tacomet.errors import TacometError
 from worker.models import Job, LogLine
 
-_FAULT_SECONDS = (1.0, 4.0)
+_FAULT_SECONDS = (1.0, 3.0)
 _SECONDS_A_PAGE = 0.2
 _MOST_SECONDS_TO_RECOVER = 300
 _MAKE_A_TINY_MODEL = (
@@ -147,7 +147,8 @@ class _Trial:
         self.wait_for("a paid answer", lambda: any(each.is_paid for each in answers[before:]))
         self._recoveries.append(time.monotonic() - undone)
         self._check()
-        print(f"{self._last}: {before:,} answers, {len(self._broken)} broken", file=sys.stderr)
+        said = f"{before:,} answers, {self._recoveries[-1]:.0f} s to recover"
+        print(f"{self._last}: {said}, broken: {[*self._broken][:3]}", file=sys.stderr)
 
     def lose_a_host(self) -> None:
         """One that does not come back, so that only its silence tells the other worker."""

@@ -7,8 +7,8 @@ from datetime import timedelta
 from typing import Annotated
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models.functions import Now
 from django.http import HttpRequest
-from django.utils import timezone
 from ninja import Header
 from ninja.errors import HttpError
 
@@ -25,13 +25,13 @@ Key = Annotated[
         description="New for each action, and the same for each repeat of it. A UUID will do.",
     ),
 ]
-# A call with no reply by then has died. The services themselves refuse to pay twice.
-_GIVEN_UP_AFTER = timedelta(minutes=10)
+# By then it may have died with its server. If it is only slow, the services refuse to pay twice.
+_GIVEN_UP_AFTER = timedelta(seconds=30)
 
 
 def once(request: HttpRequest, key: str, action: Callable[[], Facts]) -> Facts:
     asked = hashlib.sha256(request.get_full_path().encode() + b" " + request.body).hexdigest()
-    now = timezone.now()
+    now = Now()  # the database's, which every web host shares
     call, is_new = KeyedCall.objects.get_or_create(
         membership=current_actor().membership,
         key=key,
