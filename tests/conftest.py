@@ -23,8 +23,8 @@ def pytest_terminal_summary(terminalreporter):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Installations share one Redis, so their tests run in turn, beside all the others."""
-    for item in items:
+    """Installations that share one Redis are tested in turn, beside all the others."""
+    for item in items if os.environ.get("REDIS_URL") else ():
         if "end_to_end" in item.keywords:
             item.add_marker(pytest.mark.xdist_group("installations"))
 
