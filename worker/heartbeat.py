@@ -35,6 +35,7 @@ class Heartbeat:
         self._position: dict[str, Any] = {}
         self._phase_began = ("", 0, 0.0)  # the phase, how much was done then, and when
         self._losses: list[tuple[int, float]] = []
+        self._has_missed_a_beat = False
         self._stop_with: type[BaseException] | None = None
 
     def claimed_row(self) -> QuerySet[Job]:
@@ -52,9 +53,18 @@ class Heartbeat:
         self.stop_if_asked()
 
     def log(self, message: str) -> None:
+        self.reconnect_if_lost()
         self.job.log.create(text=message)
 
+    def reconnect_if_lost(self) -> None:
+        """So that a database that restarted while the job computed does not cost it the attempt."""
+        if self._has_missed_a_beat and connection.connection and not connection.in_atomic_block:
+            self._has_missed_a_beat = False
+            if not connection.is_usable():
+                connection.close()
+
     def stop_if_asked(self) -> None:
+        self.reconnect_if_lost()
         if self._stop_with:
             raise self._stop_with
         if self.stopping.is_set():
@@ -68,6 +78,7 @@ class Heartbeat:
             self._beat()
         except (DatabaseError, InterfaceError) as error:
             logger.warning("Job %s missed a heartbeat: %s", self.job.pk, error)
+            self._has_missed_a_beat = True
             connection.close()
 
     def _beat(self) -> None:

@@ -126,6 +126,7 @@ def attempt(job_id: int, stopping: threading.Event, queues: Collection[str]) -> 
         with run.beating():
             run.advance("Starting", 0, 0)
             publish: Publish = import_string(kind_named(job.kind).function)(run, **job.arguments)
+        run.reconnect_if_lost()
         with transaction.atomic():
             run.hold_claim()
             _end(run, Job.State.DONE, "", result=publish())

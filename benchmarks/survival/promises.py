@@ -113,10 +113,11 @@ class JobWatch:
         self._since: dict[tuple[object, ...], float] = {}
 
     def jobs_move(self) -> Iterator[str]:
+        """Being set back counts as moving, since the fifth time in a row ends a job."""
         active = Job.objects.filter(state__in=Job.ACTIVE)
         now, places = (
             time.monotonic(),
-            active.values_list("title", "pk", "done"),
+            active.values_list("title", "pk", "done", "times_lost"),
         )
         self._since = {place: self._since.get(place, now) for place in places}
         for place, since in self._since.items():

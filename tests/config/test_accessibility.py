@@ -23,8 +23,8 @@ pytestmark = [
 _LINKS = "[...document.querySelectorAll('a[href]')].map(a => a.href)"
 # Routes that show no page of their own, and pages that other tests look at.
 NOT_SEEN = re.compile(
-    r"\.|<slug:action>|cancel|resume|revoke|starter|sign-out|settings/project|of-study|items/|hooks"
-    r"|/tasks/$|results/|comparisons/new|sign-in/<|reset/<|paid/|rest/|<int:pk>/report/"
+    r"\.|<slug:action>|cancel|resume|revoke|erase|starter|sign-out|settings/project|of-study"
+    r"|items/|hooks|/tasks/$|results/|comparisons/new|sign-in/<|reset/<|paid/|rest/|<int:pk>/report/"
 )
 TASKS = REPLIES.parent
 

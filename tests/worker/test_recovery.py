@@ -5,11 +5,13 @@ import sys
 import threading
 from datetime import timedelta
 
+import psycopg
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from tacomet.errors import OutOfReach
+from tests.support.lab import eventually
 from worker import recovery, services
 from worker.kinds import JobKind
 from worker.models import Job
@@ -118,3 +120,21 @@ def test_a_lost_message_is_sent_again_also_after_the_clock_went_back(project, ho
     Job.objects.update(sent_at=(then := timezone.now() + timedelta(hours=hours)))
     recovery.resend_waiting_jobs(["default"])
     assert (Job.objects.get().sent_at != then) == is_sent
+
+
+def computes_through_a_restart(run):
+    if connection.vendor == "sqlite":  # which has no server to restart
+        return lambda: {"page": "/"}
+    others = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+    others += " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    eventually(Job.objects.filter(phase="Starting").exists)  # the heartbeat has its connection
+    with psycopg.connect(**connection.get_connection_params()) as operator:
+        operator.execute(others)
+    eventually(lambda: run._has_missed_a_beat)
+    return lambda: {"page": "/"}
+
+
+def test_a_job_that_only_computes_outlives_a_restart_of_the_database(project):
+    kind = JobKind("computes", f"{__name__}.computes_through_a_restart", Job.Queue.DEFAULT)
+    job = run_to_end(services.request_job(project, kind, "Compute", {}))
+    assert (job.state, job.attempt) == ("done", 1)
