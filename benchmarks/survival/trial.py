@@ -203,6 +203,9 @@ class _Trial:
         for what, rows in [*_unfinished().items()] * 2:  # a late task brings a bonus with it
             self.wait_for(what, partial(_is_empty, rows))
             time.sleep(1)
+        # Prolific's bonuses enter the ledger at the sync after the one that sends them.
+        differences = partial(promises.money_is_right, self._market, is_over=True)
+        self.wait_for("the ledgers to agree", lambda: not any(differences()))
         self._check(is_over=True)
         undisturbed = TrainedModel.objects.get(name="undisturbed").content_hash
         for model in TrainedModel.objects.filter(base="base").exclude(content_hash=undisturbed):
