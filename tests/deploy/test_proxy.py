@@ -105,7 +105,11 @@ def test_the_pages_start_without_the_broker(site, browser):
 
 def test_doctor_finds_no_failure(site):
     site.desk.env["SSL_CERT_FILE"] = str(site.nginx.certificate)
-    findings = json.loads(site.run("doctor", "--json").stdout)["findings"]
+    # An earlier test has killed Redis, and each web process keeps its last look for some seconds.
+    for _ in range(3):
+        findings = json.loads(site.run("doctor", "--json").stdout)["findings"]
+        if not any("cannot use its" in each["text"] for each in findings):
+            break
     levels = {(each["check"], each["level"]) for each in findings}
     assert ("storage", "ok") in levels
     assert [each for each in findings if each["level"] == "failure"] == []
