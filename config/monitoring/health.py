@@ -27,6 +27,7 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 class Readiness:
     def __init__(self) -> None:
+        probes.load_clients()
         every: list[Callable[[], Any]] = [probes.database, probes.broker, probes.storage]
         self._probes = {
             probe.__name__: Rationed(probe, seconds=SECONDS_TO_WAIT, every=SECONDS_BETWEEN_PROBES)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from tempfile import TemporaryFile
 
 from django.conf import settings
@@ -12,6 +13,14 @@ from worker.storage import store
 
 PROBES_KEY = "probes"
 _SECONDS_TO_ANSWER = 4
+
+
+def load_clients() -> None:
+    """On a busy host, a first probe that imported them would take too long, and say "down"."""
+    if not has_own_broker():
+        import_module("kombu.transport.redis")
+    if settings.STORAGE_URL:
+        import_module("worker.storage.bucket")
 
 
 def connect_to_database() -> None:
