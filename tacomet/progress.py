@@ -1,5 +1,6 @@
 """How long work tells its caller where it is."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 
@@ -18,6 +19,22 @@ class Unwatched:
 
     def log(self, message: str) -> None:
         pass
+
+
+@dataclass(frozen=True)
+class PartOf:
+    """Shows the progress of a part as that of all the work."""
+
+    whole: Progress
+    before: int
+    size: int
+    of: int
+
+    def advance(self, phase: str, done: int, total: int, *, loss: float | None = None) -> None:
+        self.whole.advance(phase, self.before + self.size * done // max(total, 1), self.of)
+
+    def log(self, message: str) -> None:
+        self.whole.log(message)
 
 
 class Interrupted(BaseException):

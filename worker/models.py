@@ -22,6 +22,7 @@ class Job(models.Model):
 
     ACTIVE = (State.QUEUED, State.RUNNING)
     RESUMABLE = (State.STOPPED, State.FAILED)
+    UNFINISHED = (*ACTIVE, *RESUMABLE)
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="+")
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="steps")

@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from tacomet.hashing import hash_value
-from tacomet.progress import Progress
+from tacomet.progress import PartOf, Progress
 from worker import recovery, routing, services
 from worker.kinds import JobKind
 from worker.models import Job, Part
@@ -102,21 +102,8 @@ def _do_a_part(run: Run, job: Job, work: Work) -> bool:
             return False
         part.holder = run.job
         part.save(update_fields=["holder"])
-    result = work.do(part.number, _OfTheWhole(run, job, work.sizes, part.number))
+    finished = job.parts.filter(result__isnull=False).values_list("number", flat=True)
+    before = sum(work.sizes[each] for each in finished)
+    result = work.do(part.number, PartOf(run, before, work.sizes[part.number], sum(work.sizes)))
     Part.objects.filter(pk=part.pk).update(result=result)
     return True
-
-
-class _OfTheWhole:
-    """Shows a part's progress as that of all the work."""
-
-    def __init__(self, run: Run, job: Job, sizes: list[int], number: int) -> None:
-        finished = job.parts.filter(result__isnull=False).values_list("number", flat=True)
-        self._before = sum(sizes[each] for each in finished)
-        self._run, self._size, self._all = run, sizes[number], sum(sizes)
-
-    def advance(self, phase: str, done: int, total: int, *, loss: float | None = None) -> None:
-        self._run.advance(phase, self._before + self._size * done // max(total, 1), self._all)
-
-    def log(self, message: str) -> None:
-        self._run.log(message)

@@ -41,7 +41,7 @@ def request_job(
     """
     lock_names(project)
     key = hash_value([kind.name, arguments])
-    same = Job.objects.filter(project=project, key=key, state__in=[*Job.ACTIVE, *Job.RESUMABLE])
+    same = Job.objects.filter(project=project, key=key, state__in=Job.UNFINISHED)
     if job := same.first():
         return resume(job) if job.is_resumable else job
     if routine:

@@ -55,7 +55,7 @@ def tidy() -> None:
     uploads.forget_expired()
     files = store()
     scratch = PurePosixPath(scratch_key(0)).parent
-    unfinished = Job.objects.filter(state__in=[*Job.ACTIVE, *Job.RESUMABLE])
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
     for path in files.path_of(str(scratch)).glob("[0-9]*"):
         if not unfinished.filter(pk=path.name).exists():
             files.drop_copies(scratch_key(int(path.name)))

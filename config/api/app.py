@@ -18,6 +18,7 @@ from config.api.routing import refusal
 from config.api.shapes import Refusal
 from tacomet.errors import InputError, TacometError
 from tacomet.tables import UNSTORABLE
+from tacomet.tables.nested import is_deeper_than
 
 DEEPEST = 32
 _TOO_DEEP = f"The body nests lists and objects more than {DEEPEST} deep."
@@ -48,16 +49,6 @@ class Token(HttpBearer):
         return found
 
 
-def _check_depth(body: Any) -> None:
-    level = [body]
-    for _ in range(DEEPEST + 1):
-        nested = [each for each in level if isinstance(each, dict | list)]
-        if not nested:
-            return
-        level = [v for each in nested for v in (each.values() if isinstance(each, dict) else each)]
-    raise InputError(_TOO_DEEP)
-
-
 class _StorableText(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         """Raises, and so refuses the call, for what no database can hold."""
@@ -65,7 +56,8 @@ class _StorableText(Parser):
             body = json.loads(request.body)
         except RecursionError:
             raise InputError(_TOO_DEEP) from None
-        _check_depth(body)
+        if is_deeper_than(DEEPEST, body):
+            raise InputError(_TOO_DEEP)
         written = json.dumps(body, ensure_ascii=False, allow_nan=False)
         written.encode()
         if "\\u0000" in written.replace("\\\\", ""):

@@ -82,6 +82,11 @@ def is_key(key: str) -> bool:
     return key.isprintable() and "\\" not in key and not {"", ".", ".."} & set(parts)
 
 
+def top_key(key: str) -> str:
+    """What a row would call it: the file itself, or the folder that it is in."""
+    return "/".join(key.split("/")[:2])
+
+
 class Writer:
     def __init__(self, archive: zipfile.ZipFile, release: str, made_at: datetime) -> None:
         self._zip, self.manifest = archive, Manifest(release=release, made_at=made_at)

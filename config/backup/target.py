@@ -11,6 +11,7 @@ from django.db import OperationalError, connection
 from filelock import FileLock, Timeout
 
 from config import home
+from config.backup.archive import top_key
 from config.backup.tables import run
 from tacomet.errors import InputError, TacometError
 from tacomet.files import replacing
@@ -103,7 +104,7 @@ def clear_unfinished() -> None:
     written = json.loads(note.read_bytes())
     if not tables_in_use():
         if written["store"] == store().address_of(""):
-            for top in {"/".join(key.split("/")[:2]) for key in written["keys"]}:
+            for top in set(map(top_key, written["keys"])):
                 store().remove(top)
         forget_practice()
     note.unlink()

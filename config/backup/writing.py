@@ -15,7 +15,7 @@ from django.utils import timezone
 from annotation.practice.store import Store
 from config import home
 from config.backup import tables
-from config.backup.archive import MANIFEST, PRACTICE, Manifest, Table, Writer, opened
+from config.backup.archive import MANIFEST, PRACTICE, Manifest, Table, Writer, opened, top_key
 from config.schema import first_unknown
 from config.startup import migrate
 from tacomet.errors import InputError, TacometError
@@ -70,7 +70,7 @@ def _fill(writer: Writer) -> list[str]:
             table = Table(columns=list(tables.columns_of(kind)), last_id=tables.last_id(kind))
             writer.add_table(name, table, tables.rows_of(kind))
         needed = tables.storage_keys(kinds.values())
-        jobs = Job.objects.filter(state__in=[*Job.ACTIVE, *Job.RESUMABLE])
+        jobs = Job.objects.filter(state__in=Job.UNFINISHED)
         scratch = {scratch_key(pk) for pk in jobs.values_list("pk", flat=True)}
     # After the rows. A marketplace that is ahead of them is what every restore has to allow for.
     if (state := home.practice_state(settings.TACOMET_HOME)).exists():
@@ -84,12 +84,7 @@ def _fill(writer: Writer) -> list[str]:
     if needed - tables.storage_keys(kinds.values()) - copied.keys():
         raise _Deleted
     writer.finish()
-    return sorted(needed - set(map(_top, copied)))
-
-
-def _top(key: str) -> str:
-    """What a row would call it: the file itself, or the folder that it is in."""
-    return "/".join(key.split("/")[:2])
+    return sorted(needed - set(map(top_key, copied)))
 
 
 def _files_to_copy(needed: Collection[str], scratch: Collection[str]) -> Iterator[str]:
@@ -100,8 +95,8 @@ def _files_to_copy(needed: Collection[str], scratch: Collection[str]) -> Iterato
     """
     for key, _ in sorted(store().files(), key=lambda found: found[1]):
         is_checkpoint = key.rpartition("/")[0] in scratch
-        is_named_by_content = key == _top(key) and not key.startswith("uploads/")
-        if _top(key) in needed or is_checkpoint or is_named_by_content:
+        is_named_by_content = key == top_key(key) and not key.startswith("uploads/")
+        if top_key(key) in needed or is_checkpoint or is_named_by_content:
             yield key
 
 

@@ -1,6 +1,5 @@
 """The file store and this host's disks."""
 
-import io
 import os
 import secrets
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from django.apps import apps
 from django.conf import settings
 
+from config.backup.tables import storage_keys
 from config.doctor.findings import Findings, cause, failure, ok, warning
 from config.monitoring import probes
 from tacomet.errors import TacometError, counted
@@ -25,7 +25,7 @@ def check_store() -> Findings:
     key, where = f"{probes.PROBES_KEY}/{content}", store.address_of("").rstrip("/")
     new_folders = [p for p in store.path_of(key).parents if not p.exists()]
     try:
-        store.write(key, io.BytesIO(content.encode()))
+        storage.write(key, content.encode())
         try:
             is_whole = storage.read(key) == content.encode()
             is_listed = any(store.files(key))
@@ -51,14 +51,14 @@ def check_store() -> Findings:
 
 def check_stored() -> Findings:
     probes.connect_to_database()
-    wanted = _keys_in_rows()
+    wanted = storage_keys(apps.get_models())
     present = {
         str(key)
         for name, _ in storage.store().files()
         for key in (PurePosixPath(name), *PurePosixPath(name).parents)
     }
     # The rows are read again, since a thing may have been deleted meanwhile.
-    if missing := sorted((wanted - present) & _keys_in_rows()):
+    if missing := sorted((wanted - present) & storage_keys(apps.get_models())):
         named = ", ".join(missing[:_MOST_NAMED]) + ", …" * (len(missing) > _MOST_NAMED)
         yield failure(
             f"The storage lacks {len(missing):,} of {len(wanted):,} models and uploads: {named}",
@@ -68,15 +68,6 @@ def check_stored() -> Findings:
         yield ok(
             f"The storage has every model and upload that the database names ({len(wanted):,})."
         )
-
-
-def _keys_in_rows() -> set[str]:
-    keys: set[str] = set()
-    for model in apps.get_models():
-        if hasattr(model, "storage_key"):
-            shown = {"published": True} if hasattr(model, "published") else {}
-            keys.update(model._base_manager.filter(**shown).values_list("storage_key", flat=True))
-    return keys - {""}
 
 
 def check_room() -> Findings:

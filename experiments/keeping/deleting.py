@@ -80,7 +80,7 @@ class Deletion:
     @cached_property
     def jobs(self) -> list[Job]:
         """Unfinished ones that need any of it."""
-        states = [*Job.ACTIVE, *Job.RESUMABLE]
+        states = Job.UNFINISHED
         unfinished = Job.objects.filter(project=self.thing.project_id, state__in=states)
         return [job for job in unfinished if any(is_used_by(job, each) for each in self.doomed)]
 

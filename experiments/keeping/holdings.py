@@ -91,7 +91,7 @@ def own_files(thing: Stored, going: list[Stored]) -> Iterator[str]:
         reading = Q(arguments__wikihow__sha256=content) | Q(
             arguments__trip__wikihow__sha256=content
         )
-        unfinished = Job.objects.filter(reading, state__in=[*Job.ACTIVE, *Job.RESUMABLE])
+        unfinished = Job.objects.filter(reading, state__in=Job.UNFINISHED)
         if is_last_with(lineage__wikihow__sha256=content) and not unfinished.exists():
             yield key_of_kept(kept)
 

@@ -18,7 +18,7 @@ from reasoning.trip.data import Fold, held_out_rows, story_keys, training_exampl
 from reasoning.trip.models import TripData, TripModel, TripRun
 from reasoning.trip.steps import KeptFile, Training, key_of_kept, run_fingerprint
 from tacomet.hashing import hash_folder, hash_value
-from tacomet.progress import Progress
+from tacomet.progress import PartOf, Progress
 from tacomet.tables import TableFile
 from tacomet.trip import Prediction, Problem, trip_options
 from tacomet.trip.as_json import prediction_as_json, prediction_from, problem_from
@@ -136,7 +136,7 @@ def _predict_in_parts(
     with checkpoint.saving(lambda: state) as save_if_due:
         while (done := len(state["given"])) < len(problems):
             part = problems[done : done + PAIRS_BETWEEN_SAVES]
-            watch = _Stopwatch(_PartOf(run, done, len(part), len(problems)))
+            watch = _Stopwatch(PartOf(run, done, len(part), len(problems)))
             state["given"] += map(prediction_as_json, answer(part, watch))
             state["seconds"] += watch.seconds
             save_if_due()
@@ -158,22 +158,6 @@ class _Stopwatch:
 
     def log(self, message: str) -> None:
         self.progress.log(message)
-
-
-@dataclass(frozen=True)
-class _PartOf:
-    """Shows the progress of some pairs as that of all of them."""
-
-    whole: Progress
-    before: int
-    pairs: int
-    of: int
-
-    def advance(self, phase: str, done: int, total: int, *, loss: float | None = None) -> None:
-        self.whole.advance(phase, self.before + self.pairs * done // max(total, 1), self.of)
-
-    def log(self, message: str) -> None:
-        self.whole.log(message)
 
 
 @model_job

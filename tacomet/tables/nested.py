@@ -13,13 +13,18 @@ _TOO_DEEP = f"is nested too deeply; the limit is {limits.NESTING} levels"
 TOO_DEEP = f"this {_TOO_DEEP}"
 
 
-def check_nesting(value: object) -> None:
+def is_deeper_than(most: int, value: object) -> bool:
     level = [value]
-    for _ in range(limits.NESTING + 1):
+    for _ in range(most + 1):
         if not (holders := [each for each in level if isinstance(each, dict | list)]):
-            return
+            return False
         level = list(chain.from_iterable(h.values() if isinstance(h, dict) else h for h in holders))
-    raise InputError(TOO_DEEP)
+    return True
+
+
+def check_nesting(value: object) -> None:
+    if is_deeper_than(limits.NESTING, value):
+        raise InputError(TOO_DEEP)
 
 
 def may_be_too_deep(text: str, start: int, end: int) -> bool:
